@@ -1,0 +1,47 @@
+"""MNIST, re-split so that models fail."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from advmnist.dataset.arrays import load
+    from advmnist.dataset.huggingface import load_dataset
+    from advmnist.errors import AdvmnistError
+    from advmnist.harness.api import bench
+    from advmnist.harness.score import score
+    from advmnist.models.saved import load_model
+    from advmnist.own.splitter import AdversarialSplit, train_test_split
+
+__version__ = "0.1.0"
+__all__ = [
+    "AdversarialSplit",
+    "AdvmnistError",
+    "bench",
+    "load",
+    "load_dataset",
+    "load_model",
+    "score",
+    "train_test_split",
+]
+
+# Imported on first use: torch, timm and datasets take seconds, and most callers need one at most.
+_HOMES = {
+    "AdversarialSplit": "own.splitter",
+    "AdvmnistError": "errors",
+    "bench": "harness.api",
+    "load": "dataset.arrays",
+    "load_dataset": "dataset.huggingface",
+    "load_model": "models.saved",
+    "score": "harness.score",
+    "train_test_split": "own.splitter",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'advmnist' has no attribute {name!r}")
+    return getattr(import_module(f"advmnist.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,54 @@
+"""What the commands share: options, errors without tracebacks, and tables."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from advmnist.errors import AdvmnistError
+
+LEADERBOARD = Path("leaderboard")
+Leaderboard = Annotated[Path, typer.Option(metavar="DIR", help="The folder of run records and tables.")]
+Dataset = Annotated[Path | None, typer.Option(metavar="DIR", help="A dataset folder that a builder wrote.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON list, with an object per run.")]
+
+
+def new_app(**settings: Any) -> typer.Typer:
+    return typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        **settings,
+    )
+
+
+def plain_errors(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def guarded(*args: Any, **kwargs: Any) -> None:
+        try:
+            command(*args, **kwargs)
+        except BrokenPipeError:
+            raise  # such as from `| head`, which Typer ends quietly
+        except (AdvmnistError, OSError) as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(1) from None
+
+    return guarded
+
+
+def print_table(lines: list[list[str]], text_columns: int, title: str | None = None) -> None:
+    """Print a header and rows. The first columns are text and the others figures."""
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 250
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    for position, heading in enumerate(lines[0]):
+        table.add_column(heading, justify="left" if position < text_columns else "right", overflow="fold")
+    for line in lines[1:]:
+        table.add_row(*line)
+    console.print(table)

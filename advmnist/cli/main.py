@@ -1,0 +1,31 @@
+"""`advmnist`."""
+
+from typing import Annotated
+
+import typer
+
+from advmnist import __version__
+from advmnist.cli import dataset, own, results
+from advmnist.cli.common import new_app, plain_errors
+
+app = new_app(no_args_is_help=True)
+COMMANDS = {
+    "list": dataset.list_all,
+    "show": dataset.show,
+    "score": results.score,
+    "leaderboard": results.leaderboard,
+    "verify": results.verify,
+    "export": dataset.export,
+    "publish": dataset.publish,
+    "split": own.split,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(plain_errors(command))
+
+
+@app.callback(invoke_without_command=True)
+def main(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    """MNIST, re-split so that models fail. To train a model, see advmnist-bench."""
+    if version:
+        typer.echo(__version__)
+        raise typer.Exit

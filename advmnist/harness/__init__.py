@@ -1,0 +1,1 @@
+"""Training models on splits, and scoring predictions made elsewhere."""

@@ -1,0 +1,1 @@
+"""Built-in models, timm's and the user's own, behind one interface."""

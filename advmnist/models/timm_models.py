@@ -1,0 +1,121 @@
+"""timm's models, at the smallest input size at which they run and see every pixel."""
+
+import contextlib
+from dataclasses import dataclass
+from functools import partial
+
+import psutil
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from advmnist.errors import AdvmnistError, describe, explained, unknown
+from advmnist.models.probe import check_memory, sample_images, weight_bytes
+from advmnist.models.registry import BUILT_INS
+from advmnist.training.recipe import Recipe
+
+SIZES = (28, 32, 48, 64, 96, 128, 160, 192, 224, 256)
+LARGEST_PADDED, LARGEST_SIZE = 32, 1024
+MNIST_MEAN, MNIST_STD = (0.1307,), (0.3081,)
+
+
+@dataclass(frozen=True)
+class Preprocess:
+    """A forward pre-hook. Unlike a wrapper, it leaves the weights their stock names."""
+
+    size: int
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+
+    def __call__(self, network: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+        (images,) = inputs
+        if self.size > LARGEST_PADDED:
+            images = F.interpolate(images, self.size, mode="bilinear")
+        elif extra := self.size - images.shape[-1]:
+            images = F.pad(images, (extra // 2, extra - extra // 2) * 2)
+        mean, std = (images.new_tensor(values)[:, None, None] for values in (self.mean, self.std))
+        return (images - mean) / std
+
+
+def canonical_name(name: str, pretrained: bool) -> str:
+    """timm's name for the model; for a pretrained one, with the tag of its weights."""
+    name = name.removeprefix("timm/")
+    architecture, _, tag = name.partition(".")
+    if architecture not in timm.list_models():
+        raise unknown("model", name, [*BUILT_INS, *timm.list_models()])
+    tagged = timm.list_pretrained(f"{architecture}.*")
+    if tag and name not in timm.list_models(f"{architecture}.*", include_tags=True):
+        raise unknown("model", name, tagged or [architecture])
+    if not pretrained:
+        return name
+    config = timm.models.get_pretrained_cfg(name)
+    if config is None or not config.has_weights:
+        raise AdvmnistError(f"timm has no pretrained weights for {name}.")
+    return f"{architecture}.{config.tag}" if config.tag else architecture
+
+
+def create(name: str, size: int, pretrained: bool, download: bool = True) -> nn.Module:
+    """The stock model. A pretrained one keeps its three channels and its own normalisation."""
+    stock = partial(timm.create_model, name, pretrained and download, num_classes=10, in_chans=3 if pretrained else 1)
+    try:
+        network = stock(img_size=size)
+    except TypeError as error:
+        if "img_size" not in str(error):
+            raise
+        network = stock()
+    config = network.pretrained_cfg
+    mean, std = (config["mean"], config["std"]) if pretrained else (MNIST_MEAN, MNIST_STD)
+    network.register_forward_pre_hook(Preprocess(size, tuple(mean), tuple(std)))
+    return network
+
+
+def sized(name: str, pretrained: bool, size: int | None) -> tuple[int, nn.Module]:
+    """The input size, given or found, and a throwaway network of that size."""
+    if size is not None and not SIZES[0] <= size <= LARGEST_SIZE:
+        raise AdvmnistError(f"The input size must be between {SIZES[0]} and {LARGEST_SIZE}, not {size}.")
+    config = timm.models.get_pretrained_cfg(name)
+    native = config.input_size[-1] if config else 224
+    _check_weights_fit(name)
+    if pretrained:
+        with explained(f"Cannot load the pretrained weights of {name}"):
+            create(name, native, pretrained)
+
+    for candidate in [size] if size else [*(each for each in SIZES if each < native), native]:
+        try:
+            network = create(name, candidate, pretrained)
+            seen = pixels_seen(network)
+        except Exception as error:  # a size that is too small fails in as many ways as there are models
+            fault = f"it fails with {describe(error)}"
+        else:
+            if seen == 784:
+                return candidate, network
+            fault = f"it sees only {seen} of the 784 pixels"
+    advice = " Leave out --input-size to have one found." if size else ""
+    raise AdvmnistError(f"{name} cannot train at input size {candidate}: {fault}.{advice}")
+
+
+def pixels_seen(network: nn.Module) -> int:
+    """How many pixels have a gradient. This changes the network's weights."""
+    with torch.no_grad():
+        for weight in network.parameters():
+            if not weight.any():  # a branch that starts at zero would hide the pixels that only it sees
+                weight.normal_(std=0.1)
+    images = sample_images().requires_grad_()
+    scores = network.train()(images)
+    (gradient,) = torch.autograd.grad(scores, images, torch.randn_like(scores))
+    return int(gradient.ne(0).any(dim=0).sum())
+
+
+def default_recipe(network: nn.Module, pretrained: bool) -> Recipe:
+    """Only batch-normalised networks, trained from scratch, bear the higher rate."""
+    normalised = any(isinstance(layer, nn.BatchNorm2d) for layer in network.modules())
+    return Recipe(epochs=2, lr=0.003 if normalised and not pretrained else 0.001)
+
+
+def _check_weights_fit(name: str) -> None:
+    """Count the weights without allocating them: building a giant could itself exhaust the memory."""
+    needed = 0
+    with contextlib.suppress(RuntimeError, NotImplementedError), torch.device("meta"):
+        needed = weight_bytes(timm.create_model(name))
+    check_memory(name, needed, psutil.virtual_memory().available)

@@ -1,0 +1,18 @@
+"""Self-contained HTML pages."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from advmnist.files import MARKER
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("advmnist.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+
+
+def render_page(template: str, **context: object) -> str:
+    return _TEMPLATES.get_template(template).render(marker=MARKER, **context) + "\n"
