@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from advmnist.splitters.methods import iterative
 from advmnist.splitters.ridge import Ridge
-from advmnist.splitters.scores import Critic, deficits, rivals
+from advmnist.splitters.scores import deficits, rivals
 from advmnist.splitters.select import Selector
 
 SOFTNESS = 0.25  # ridge's outputs lie near 0 and 1
@@ -20,13 +20,12 @@ def influence(
     start: np.ndarray,
     rounds: int,
     weight: float,
-    extra: Critic | None = None,
+    extra: np.ndarray | float = 0,
 ) -> np.ndarray:
-    """Search as `iterative` does, on the surrogates' influence plus what an `extra` critic says."""
+    """Search as `iterative` does, on the surrogates' influence plus `extra`: a slower model's scores, held fixed."""
 
     def critic(test: np.ndarray) -> np.ndarray:
-        scores = np.mean([harm_of_holding_out(ridge, test) for ridge in surrogates], axis=0)
-        return scores if extra is None else scores + extra(test)
+        return extra + sum(harm_of_holding_out(ridge, test) for ridge in surrogates)
 
     return iterative(select, critic, start, rounds, weight)
 

@@ -1,0 +1,1 @@
+"""The hardest split of a user's own data."""

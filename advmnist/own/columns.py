@@ -1,0 +1,156 @@
+"""From a table's columns to features, labels and groups."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from PIL import Image
+
+from advmnist.errors import AdvmnistError, explained, some
+from advmnist.own.problem import check_size
+from advmnist.progress import track
+from advmnist.tables import find_column, parse_numbers
+
+THUMBNAIL = 32
+IDENTIFIER = r"|unnamed: \d+|__index_level_\d+__|index|(.*[\s_.-])?(id|uuid|ID)|.*[a-z]I[dD]"
+NO_LABEL = ["", "nan", "n/a", "#n/a", "null", "?"]
+
+
+@dataclass(frozen=True)
+class Roles:
+    label: str | None
+    group: str | None = None
+    ignore: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Data:
+    features: pd.DataFrame | np.ndarray  # an array of more than two axes holds images
+    labels: np.ndarray
+    groups: np.ndarray | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def interpret(table: pa.Table, roles: Roles, where: object) -> Data:
+    names = table.column_names
+    if roles.label is None:
+        raise AdvmnistError(f"Name the label column with --label. {where} has {some(names, 20)}.")
+    if repeated := {name for name in names if name and names.count(name) > 1}:
+        raise AdvmnistError(f"{where} has more than one column called {some(map(repr, sorted(repeated)))}.")
+    if not len(table):
+        raise AdvmnistError(f"{where} has no rows.")
+    check_size(len(table), len(table) * len(names))
+    label = find_column(names, roles.label, where)
+    group = roles.group and find_column(names, roles.group, where)
+    unused = {label, group, *(find_column(names, name, where) for name in roles.ignore)}
+    columns = {name: column for name, column in zip(names, table.columns, strict=True) if name not in unused}
+
+    labels, notes = _keys(table[label], f"{where}, column {label}"), []
+    if (alike := pd.Series(pd.unique(labels), dtype=str).loc[lambda each: each.str.lower().duplicated(False)]).size:
+        notes.append(f"The labels {some(map(repr, alike))} differ only in letter case, and count as different classes.")
+    # "P1" and "p1" are one patient: the other reading could leak.
+    groups = np.char.lower(_keys(table[group], f"{where}, column {group}").astype(str)) if group else None
+
+    if pictures := [column for column in columns.values() if _holds_images(column)]:
+        files = (io.BytesIO(cell["bytes"]) if cell["bytes"] else cell["path"] for cell in _cells(pictures[0]))
+        return Data(thumbnails(files, len(table)), labels, groups, notes)
+    # A row's own number would hide that it duplicates another, and say nothing of its class.
+    if ids := [name for name, column in columns.items() if _is_identifier(name, column)]:
+        notes.append(f"Not used as features, since they identify rows: {some(map(repr, ids))}.")
+    parts = {name: _values(column, f"{where}, column {name}") for name, column in columns.items() if name not in ids}
+    if not parts:
+        raise AdvmnistError(f"{where} has no feature columns.")
+    if len(parts) == 1 and (only := next(iter(parts.values()))).ndim > 2:
+        return Data(only, labels, groups, notes)
+    frames = [_as_frame(name, values) for name, values in parts.items()]
+    return Data(pd.concat(frames, axis=1), labels, groups, notes)
+
+
+def thumbnails(files: Iterable, count: int) -> np.ndarray:
+    """Images of any size as uint8 (N, 32, 32), with three channels if any has colour."""
+    check_size(count, count * THUMBNAIL**2 * 3)
+    images = np.empty((count, THUMBNAIL, THUMBNAIL, 3), np.uint8)
+    for row, file in enumerate(track(files, count, "Reading images")):
+        name = f"in row {row + 1:,}" if isinstance(file, io.BytesIO) else file
+        with explained(f"Cannot read the image {name}"), Image.open(file) as opened:
+            opened.draft("RGB", (THUMBNAIL, THUMBNAIL))
+            deep = opened.mode in ("I", "I;16", "F")  # which `convert` would clip at 255
+            image = Image.fromarray(as_bytes(np.asarray(opened))) if deep else opened
+            images[row] = image.convert("RGB").resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR)
+    return images if any(np.ptp(image, axis=-1).any() for image in images) else images[..., 0].copy()
+
+
+def as_bytes(images: np.ndarray) -> np.ndarray:
+    if images.dtype == np.uint8:
+        return images
+    values = np.nan_to_num(images.astype(np.float32), posinf=0, neginf=0)
+    return ((values - values.min()) * (255 / (np.ptp(values) or 1))).astype(np.uint8)
+
+
+def _cells(column: pa.ChunkedArray) -> Iterable[dict]:
+    return (cell.as_py() or {"bytes": b"missing"} for cell in column)
+
+
+def _holds_images(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_struct(column.type) and {"bytes", "path"} == {part.name for part in column.type}
+
+
+def _is_identifier(name: str, column: pa.ChunkedArray) -> bool:
+    named = re.fullmatch(IDENTIFIER, name.strip()) or re.fullmatch(IDENTIFIER, name.strip().lower())
+    return bool(named) and not pa.types.is_nested(column.type) and len(column.unique()) == len(column)
+
+
+def _keys(column: pa.ChunkedArray, where: str) -> np.ndarray:
+    """Labels or groups: numbers if all are, so that 1 and 1.0 agree, and otherwise text."""
+    with explained(f"{where} does not hold one plain value per row"):
+        text = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
+    missing = pc.or_(pc.is_in(pc.utf8_lower(text), pa.array(NO_LABEL)), pc.equal(text, "NA")).to_numpy()
+    if missing.any():
+        raise AdvmnistError(f"{where} is empty or missing in {missing.sum():,} data rows: {some(missing.nonzero()[0] + 1)}.")
+    numbers = parse_numbers(text)[0]
+    if not (np.abs(numbers) < 2**53).all():
+        return text.to_numpy()
+    return numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers
+
+
+def _values(column: pa.ChunkedArray, where: str) -> np.ndarray:
+    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+        with explained(f"{where} holds no numbers of one shape per row. Leave it out with --ignore"):
+            return _tensor(column.combine_chunks())
+    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+        return column.to_pandas().to_numpy(float if pa.types.is_decimal(column.type) else None)
+    numbers, unreadable = parse_numbers(column)
+    if not unreadable.any():
+        return numbers
+    text = pc.utf8_lower(pc.utf8_trim_whitespace(column.fill_null("")))
+    if len(text.unique()) > 20:  # fewer may be categories, such as 1, 2 and 3+
+        if unreadable.mean() < 0.1 or pc.all(pc.match_substring_regex(text, r"^[-+(\d\s.,'%$€£)\x{a0}\x{202f}]*$")).as_py():
+            dates = pd.to_datetime(text.to_pandas(), format="ISO8601", errors="coerce", utc=True)
+            if dates.notna().to_numpy()[unreadable].all():
+                return dates.dt.tz_localize(None).to_numpy()
+            row = int(unreadable.argmax())
+            raise AdvmnistError(
+                f"{where}: {column[row].as_py()!r} in data row {row + 1:,} is not a plain number like 1234.5. "
+                "Correct it, or leave the column out with --ignore."
+            )
+    return text.to_numpy()
+
+
+def _tensor(cells: pa.Array) -> np.ndarray:
+    cells, shape = getattr(cells, "storage", cells), [len(cells)]
+    while pa.types.is_nested(cells.type):
+        (length,) = pc.list_value_length(cells).unique().to_pylist()
+        cells, shape = cells.flatten(), [*shape, length]
+    values = cells.to_numpy(zero_copy_only=False)
+    return (values if values.dtype.kind in "biuf" else values.astype(float)).reshape(shape)
+
+
+def _as_frame(name: str, values: np.ndarray) -> pd.DataFrame:
+    if values.ndim == 1:
+        return pd.DataFrame({name: values})
+    return pd.DataFrame(values.reshape(len(values), -1), copy=False).rename(columns=lambda at: f"{name}[{at}]")

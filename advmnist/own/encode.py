@@ -1,0 +1,93 @@
+"""From arrays, images, sparse matrices and data frames to standardised numbers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import OneHotEncoder, maxabs_scale
+from sklearn.utils.extmath import randomized_svd
+
+from advmnist.errors import AdvmnistError, explained
+
+Features = np.ndarray | pd.DataFrame | sparse.csr_array
+MOST_CATEGORIES, MOST_WORDS, SPARSE_COMPONENTS = 32, 20_000, 128
+MOST_DEVIATIONS = 3  # so that one outlier, or a pixel that is rarely lit, does not set the geometry
+CELLS_AT_ONCE = 4_000_000
+
+
+def as_features(X: Any) -> Features:
+    """One of three forms, with a row per example."""
+    if sparse.issparse(X):
+        return sparse.csr_array(X)
+    with explained("X is not an array, a sparse matrix or a data frame"):
+        if isinstance(X, pd.DataFrame | pd.Series):
+            return pd.DataFrame(X)
+        if hasattr(X, "to_pandas"):
+            return pd.DataFrame(X.to_pandas())
+        array = np.asarray(X)
+    if array.ndim == 0 or array.size == 0:
+        raise AdvmnistError("X is empty: it needs a row of features for each example.")
+    if array.dtype.kind in "biuf":
+        return array.reshape(len(array), -1)
+    return pd.DataFrame(X if isinstance(X, list) else array).infer_objects()
+
+
+def encode(features: Features) -> np.ndarray:
+    """float32 columns of similar weight, with no missing value."""
+    if isinstance(features, sparse.csr_array):
+        return _reduced(features)
+    if isinstance(features, np.ndarray):
+        return _standardised(features)
+    numbers, others = numbers_and_others(features)
+    blocks = [_standardised(numbers.to_numpy(np.float64, na_value=np.nan))]
+    blocks += [_encoded_text(column) for _, column in others.items()]
+    return np.hstack(blocks, dtype=np.float32)
+
+
+def numbers_and_others(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    frame = frame.infer_objects()
+    for position, kind in enumerate(frame.dtypes):
+        if kind.kind in "mM":
+            times = frame.iloc[:, position]
+            frame.isetitem(position, (times - times.min()).dt.total_seconds())
+    is_number = np.array([kind.kind in "biuf" for kind in frame.dtypes], bool)
+    return frame.loc[:, is_number], frame.loc[:, ~is_number]
+
+
+def _standardised(rows: np.ndarray) -> np.ndarray:
+    result = np.empty(rows.shape, np.float32)
+    width = max(16, CELLS_AT_ONCE // len(rows))
+    for at in range(0, rows.shape[1], width):  # a few columns at a time, to bound the memory
+        block = rows[:, at : at + width].astype(np.float64)
+        missing = ~np.isfinite(block)
+        known = (len(block) - missing.sum(axis=0)).clip(1)
+        block[missing] = 0
+        block -= block.sum(axis=0) / known
+        block[missing] = 0
+        deviations = np.sqrt(np.einsum("ij,ij->j", block, block) / known)
+        block /= np.where(np.ptp(block, axis=0) > 0, deviations, np.inf)
+        result[:, at : at + width] = block.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS, out=block)
+    return result
+
+
+def _encoded_text(column: pd.Series) -> np.ndarray:
+    """Categories as one-hot columns, and running text by its words."""
+    if (nested := column.dropna().head(1).map(pd.api.types.is_list_like)).any():
+        kind = type(column.dropna().iloc[nested.argmax()]).__name__
+        raise AdvmnistError(f"Column {column.name!r} holds a {kind} in each row. Spread it over columns, or drop it.")
+    text = column.astype("string").fillna("")
+    codes, values = pd.factorize(text)
+    if len(values) > MOST_CATEGORIES and values.str.contains(r"\w\w\s+\w\w").mean() > 0.5:
+        return _reduced(TfidfVectorizer(max_features=MOST_WORDS, sublinear_tf=True).fit_transform(text))
+    encoder = OneHotEncoder(max_categories=MOST_CATEGORIES, sparse_output=False, dtype=np.float32)
+    return encoder.fit_transform(codes[:, None]) * np.float32(2**0.5)
+
+
+def _reduced(matrix: sparse.csr_array) -> np.ndarray:
+    matrix = matrix.astype(np.float32)
+    np.nan_to_num(matrix.data, copy=False, posinf=0, neginf=0)
+    left, values, _ = randomized_svd(maxabs_scale(matrix), min(SPARSE_COMPONENTS, *matrix.shape), n_iter=3, random_state=0)
+    points = left * values
+    return points / (points.std() or np.float32(1))

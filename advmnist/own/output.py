@@ -1,0 +1,73 @@
+"""The folder that `advmnist split` writes."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from advmnist.errors import AdvmnistError
+from advmnist.files import MARKER, check_empty, check_writable, staged
+from advmnist.own.sources import Source
+
+SETTINGS, INDICES, REPORT = "settings.json", "indices.npz", "report.html"
+
+
+def check_out(out: Path, data: str, overwrite: bool) -> list[Path]:
+    """Refuse a folder that cannot be used; return the files of an earlier split, which will be replaced."""
+    source = Path(data).expanduser().resolve()
+    if source.is_relative_to(out.resolve()) or (source.is_dir() and out.resolve().is_relative_to(source)):
+        raise AdvmnistError(f"The data {data} and --out {out} lie in one another. Choose another place.")
+    earlier = _earlier_files(out)
+    if earlier is None:
+        check_empty(out)
+    elif not overwrite:
+        raise AdvmnistError(f"{out} already holds a split. Pass --overwrite to replace it.")
+    elif added := [path for path in _files_in(out) if path not in earlier and not path.name.startswith(".")]:
+        raise AdvmnistError(f"{added[0]} is no part of the earlier split, and is kept. Choose another place.")
+    check_writable(next(folder for folder in (out, *out.resolve().parents) if folder.exists()))
+    return [path for path in _files_in(out) if path in (earlier or ())]
+
+
+def write_out(out: Path, source: Source, test: np.ndarray, settings: dict[str, Any], report: str, earlier: list[Path]) -> None:
+    sides = {"train": np.flatnonzero(~test), "test": np.flatnonzero(test)}
+    with staged(out) as scratch:
+        for side, rows in sides.items():
+            source.write(scratch / side, rows)
+        np.savez(scratch / INDICES, train=sides["train"], test=sides["test"])
+        (scratch / REPORT).write_bytes(report.encode())
+        (scratch / "README.md").write_bytes(_card(source).encode())
+        files = [path.relative_to(scratch).as_posix() for path in _files_in(scratch)]
+        content = {"format": 1, MARKER: True, **settings, "files": [*files, SETTINGS]}
+        (scratch / SETTINGS).write_bytes(json.dumps(content, indent=2).encode() + b"\n")
+        for path in earlier:  # only now that all of the new split is on the disk
+            path.unlink()
+        for side in sides:
+            if (out / side).is_dir() and not _files_in(out / side):
+                shutil.rmtree(out / side)
+
+
+def _card(source: Source) -> str:
+    files = [{"split": side, "path": side + source.ending} for side in ("train", "test")]
+    metadata: dict[str, Any] = {"configs": [{"config_name": "default", "data_files": files, **source.loading}]}
+    if source.features:
+        metadata["dataset_info"] = {"features": source.features}
+    return (
+        f"---\n# {MARKER}\n{yaml.safe_dump(metadata, sort_keys=False)}---\n\n# An adversarial train/test split\n\n"
+        f"Load it with `datasets.load_dataset(folder)`. `{INDICES}` has each side's row numbers, counted from 0; "
+        f"`{SETTINGS}` says how it was made; `{REPORT}` shows how hard it is.\n"
+    )
+
+
+def _earlier_files(out: Path) -> set[Path] | None:
+    try:
+        settings = json.loads((out / SETTINGS).read_bytes())
+        return {out / name for name in settings["files"]} if settings[MARKER] else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
