@@ -87,7 +87,11 @@ def _without_commas(text: pa.ChunkedArray) -> pa.ChunkedArray:
     grouping = _any_match(text, r"^[-+]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})$|^[-+]?\d+\.(\d{1,2}|\d{4,})$")
     if decimal == grouping:
         return text
-    return pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".") if decimal else pc.replace_substring(text, ",", "")
+    return (
+        pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
+        if decimal
+        else pc.replace_substring(text, ",", "")
+    )
 
 
 def _any_match(text: pa.ChunkedArray, pattern: str) -> bool:

@@ -21,7 +21,9 @@ SEEDS = 5
 def record_recipe(split: Split, seed: int) -> tuple[float, float]:
     torch.manual_seed(seed)
     start = time.perf_counter()
-    train, test = ((torch.from_numpy(side.images)[:, None] / 255 - 0.1307) / 0.3081 for side in (split.train, split.test))
+    train, test = (
+        (torch.from_numpy(side.images)[:, None] / 255 - 0.1307) / 0.3081 for side in (split.train, split.test)
+    )
     labels = torch.from_numpy(split.train.labels)
     network = nn.Sequential(
         *(nn.Conv2d(1, 24, 5), nn.MaxPool2d(2), nn.ReLU(), nn.Conv2d(24, 32, 3), nn.MaxPool2d(2), nn.ReLU()),
@@ -50,7 +52,9 @@ def fastcnn(split: Split, seed: int, mixed: bool) -> tuple[float, float]:
 if __name__ == "__main__":
     split = advmnist.load("standard")
     fastcnn(split, 0, True)  # torch imports much on its first optimiser step
-    runs = [(record_recipe(split, seed), fastcnn(split, seed, True), fastcnn(split, seed, False)) for seed in range(SEEDS)]
+    runs = [
+        (record_recipe(split, seed), fastcnn(split, seed, True), fastcnn(split, seed, False)) for seed in range(SEEDS)
+    ]
     means = np.mean(runs, axis=0)
     print(f"Means of {SEEDS} seeds; {hardware()}")
     for name, (seconds, accuracy) in zip(("record recipe", "fastcnn", "fastcnn, float32"), means, strict=True):

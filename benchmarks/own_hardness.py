@@ -67,7 +67,12 @@ def sides(splitter: str, X: np.ndarray, y: np.ndarray, seed: int) -> Data:
     if splitter == "random":
         return train_test_split(np.arange(len(y)), test_size=TEST_SIZE, stratify=y, random_state=seed)
     if splitter in SAMPLERS:
-        options = {"train_size": 1 - TEST_SIZE, "test_size": TEST_SIZE, "random_state": seed, "return_indices": True}
+        options = {
+            "train_size": 1 - TEST_SIZE,
+            "test_size": TEST_SIZE,
+            "random_state": seed,
+            "return_indices": True,
+        }
         return astartes.train_test_split(X, y.astype(float), sampler=splitter, **options)[-2:]
     return next(advmnist.AdversarialSplit(splitter, test_size=TEST_SIZE, random_state=seed).split(X, y))
 

@@ -49,7 +49,7 @@ def main(families: Annotated[list[str] | None, typer.Argument()] = None) -> None
             sizes[model.experiment.input_size] += 1
             slow = " (without the speed-ups)" if isinstance(learner, NetworkLearner) and not learner.fast else ""
             print(f"{family}: {name} at {model.experiment.input_size}{slow}", flush=True)
-    print(f"{sizes.total()} of {len(families)} families in timm {timm.__version__}. By input size: {sorted(sizes.items())}")
+    print(f"{sizes.total()} of {len(families)} families in timm {timm.__version__}. By size: {sorted(sizes.items())}")
 
 
 if __name__ == "__main__":

@@ -1,31 +1,36 @@
-"""Whole clusters of each digit, in a CNN's embedding: those that are hardest for a network that has not seen them."""
+"""Whole clusters of each digit in a CNN's hidden layer: those whose absence from training does the most harm."""
+
+from functools import partial
 
 import numpy as np
-from development import SMALL, features_and_scores
+from development import SMALL, activations
 from shared import Build, main
 
 from advmnist.progress import say
-from advmnist.splitters.features import principal_components
+from advmnist.splitters.features import kernel_features, principal_components
+from advmnist.splitters.influence import harm_of_holding_out
 from advmnist.splitters.methods import cluster
-from advmnist.splitters.scores import soft_errors
+from advmnist.splitters.ridge import Ridge
 
-CLUSTERS_PER_DIGIT, COMPONENTS = 6, 64
+CLUSTERS_PER_DIGIT, ROUNDS = 60, 25
+COMPONENTS, LANDMARKS, PENALTY = 64, 512, 3
 
 
 def search(build: Build) -> np.ndarray:
-    pool = build.pool
-    embedder = SMALL.train(pool, np.zeros(len(pool), bool), build.seed, "Learning the embedding")
-    embedding = principal_components(features_and_scores(embedder, pool.images)[0], COMPONENTS, build.seed)
-    turns = iter(range(1, CLUSTERS_PER_DIGIT + 1))
-
-    def critic(test: np.ndarray) -> np.ndarray:
-        say(f"Holding out cluster {next(turns)} of {CLUSTERS_PER_DIGIT}")
-        return soft_errors(SMALL.train(pool, test, build.seed).scores(pool.images), pool.labels)
-
-    return cluster(build.select, critic, embedding, CLUSTERS_PER_DIGIT, build.seed)
+    pool, seed = build.pool, build.seed
+    seen = activations(SMALL.train(pool, np.zeros(len(pool), bool), seed, "Learning the embedding"), pool.images)
+    embedding, points = (principal_components(rows, COMPONENTS, seed) for rows in (seen.hidden, seen.features))
+    surrogate = Ridge(kernel_features(points, LANDMARKS, seed), pool.labels, PENALTY)
+    say("Choosing clusters")
+    return cluster(build.select, partial(harm_of_holding_out, surrogate), embedding, CLUSTERS_PER_DIGIT, ROUNDS, seed)
 
 
 if __name__ == "__main__":
-    settings = {"clusters_per_digit": CLUSTERS_PER_DIGIT, "components": COMPONENTS, "models": [SMALL.settings()]}
-    description = "Whole clusters of each digit, in a CNN's embedding."
-    main("cluster_worst", description, search, {"method": "cluster", **settings}, ["cnn"])
+    settings = {
+        "method": "cluster",
+        "clusters_per_digit": CLUSTERS_PER_DIGIT,
+        "rounds": ROUNDS,
+        "surrogate": {"components": COMPONENTS, "landmarks": LANDMARKS, "penalty": PENALTY},
+        "models": [SMALL.settings()],
+    }
+    main("cluster_worst", "Whole clusters of each digit, in a CNN's embedding.", search, settings, ["cnn"])

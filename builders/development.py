@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import nn
 
 from advmnist.dataset.arrays import Examples
 from advmnist.models.learners import NetworkLearner
 from advmnist.models.networks import convolution
 from advmnist.training.device import CPU
-from advmnist.training.loop import outputs
+from advmnist.training.loop import accelerated, outputs
 from advmnist.training.recipe import Recipe
-
-HEAD = 3  # layers after the features
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,20 @@ class Network:
         return {"network": self.description, "recipe": self.recipe.model_dump(mode="json")}
 
 
-def features_and_scores(learner: NetworkLearner, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """What the last convolution sees in each image, and the class scores, in one pass."""
+class Activations(NamedTuple):
+    features: np.ndarray  # the last convolution's, or the first dense layer's
+    hidden: np.ndarray
+    scores: np.ndarray
+
+
+def activations(learner: NetworkLearner, images: np.ndarray) -> Activations:
+    """What a network's last three stages make of each image, in one pass."""
     assert isinstance(learner.network, nn.Sequential)
-    features = outputs(learner.network[:-HEAD], images, CPU)
-    hidden, _, last = learner.network[-HEAD:]
-    return features, _affine(last, np.maximum(_affine(hidden, features), 0))
-
-
-def _affine(layer: nn.Module, rows: np.ndarray) -> np.ndarray:
-    weight, bias = (values.detach().numpy() for values in layer.parameters())
-    return rows @ weight.T + bias
+    body, hidden_layer, last_layer = learner.network[:-3], learner.network[-3:-1], learner.network[-1]
+    with accelerated(body, CPU), torch.no_grad():
+        features = outputs(body, images, CPU)
+        hidden = hidden_layer(torch.from_numpy(features))
+        return Activations(features, hidden.numpy(), last_layer(hidden).numpy())
 
 
 def _strided(width: int) -> nn.Module:
@@ -58,7 +61,9 @@ def _strided(width: int) -> nn.Module:
 
 
 def _dense() -> nn.Module:
-    return nn.Sequential(nn.Flatten(), nn.Linear(784, 256), nn.ReLU(), nn.Linear(256, 128), nn.ReLU(), nn.Linear(128, 10))
+    return nn.Sequential(
+        nn.Flatten(), nn.Linear(784, 256), nn.ReLU(), nn.Linear(256, 128), nn.ReLU(), nn.Linear(128, 10)
+    )
 
 
 SMALL = Network(

@@ -7,7 +7,7 @@ from shared import Build, main, report_round
 from advmnist.splitters.methods import iterative, loss
 from advmnist.splitters.scores import deficits
 
-ROUNDS, WEIGHT = 24, 0.4
+ROUNDS, WEIGHT = 36, 0.4
 CURVE: list[float] = []  # the development network's test accuracy in each round
 
 
@@ -28,5 +28,11 @@ def search(build: Build) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    settings = {"method": "iterative", "rounds": ROUNDS, "weight": WEIGHT, "models": [SMALL.settings()], "curve": CURVE}
+    settings = {
+        "method": "iterative",
+        "rounds": ROUNDS,
+        "weight": WEIGHT,
+        "models": [SMALL.settings()],
+        "curve": CURVE,
+    }
     main("iterative_worst", "Made worse round by round, by retraining a CNN.", search, settings, ["cnn"])

@@ -97,5 +97,9 @@ def _agreement(name: str, ids: np.ndarray) -> str:
 
 def _code_hash() -> str:
     """So that an edited builder never resumes from its former self's checkpoints."""
-    sources = [*Path(__file__).parent.glob("*.py"), *PACKAGED.glob("splitters/*.py"), *PACKAGED.glob("training/*.py")]
+    sources = [
+        *Path(__file__).parent.glob("*.*"),
+        *PACKAGED.glob("splitters/*.py"),
+        *PACKAGED.glob("training/*.py"),
+    ]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:8]

@@ -24,7 +24,12 @@ from advmnist.dataset.manifest import PACKAGED, Folder
 from advmnist.leaderboard.record import Experiment, Record, as_digits
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

@@ -54,7 +54,9 @@ class Handler(BaseHTTPRequestHandler):
                 self.send({"files": [{"path": file["path"], "oid": oids.get(file["path"]), **modes} for file in files]})
             case ["api", "datasets", "REPO", "commit", _]:
                 files = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
-                hub.commits.append(hub.commits[-1] | {file["path"]: base64.b64decode(file["content"]) for file in files})
+                hub.commits.append(
+                    hub.commits[-1] | {file["path"]: base64.b64decode(file["content"]) for file in files}
+                )
                 sha = f"{len(hub.commits) - 1:040}"
                 self.send({"commitOid": sha, "commitUrl": f"{hub.address}/datasets/{REPOSITORY}/commit/{sha}"})
             case ["api", "datasets", "REPO", "tag", sha]:
@@ -62,23 +64,47 @@ class Handler(BaseHTTPRequestHandler):
                 self.send({})
             case ["api", "datasets", "REPO", "tree" | "paths-info", revision, *folder]:
                 files, prefix = hub.commits[hub.commit_of(revision)], "".join(f"{part}/" for part in folder)
-                entries = [{"type": "file", "path": name, "size": len(files[name]), "oid": blob_id(files[name])} for name in files]
-                entries += [{"type": "directory", "path": name, "oid": "0"} for name in {name.rpartition("/")[0] for name in files} - {""}]
-                self.send([entry for entry in entries if entry["path"].startswith(prefix) and "/" not in entry["path"][len(prefix) :]])
+                entries = [
+                    {"type": "file", "path": name, "size": len(files[name]), "oid": blob_id(files[name])}
+                    for name in files
+                ]
+                entries += [
+                    {"type": "directory", "path": name, "oid": "0"}
+                    for name in {name.rpartition("/")[0] for name in files} - {""}
+                ]
+                self.send(
+                    [
+                        entry
+                        for entry in entries
+                        if entry["path"].startswith(prefix) and "/" not in entry["path"][len(prefix) :]
+                    ]
+                )
             case ["api", "datasets", "REPO", *revision]:
                 commit = hub.commit_of(revision[1] if revision else "main")
-                files = [{"rfilename": name, "size": len(each), "blobId": blob_id(each)} for name, each in hub.commits[commit].items()]
+                files = [
+                    {"rfilename": name, "size": len(each), "blobId": blob_id(each)}
+                    for name, each in hub.commits[commit].items()
+                ]
                 self.send({"id": REPOSITORY, "sha": f"{commit:040}", "private": hub.private, "siblings": files})
-            case ["datasets", "REPO", "resolve", revision, *name] if "/".join(name) in hub.commits[hub.commit_of(revision)]:
+            case ["datasets", "REPO", "resolve", revision, *name] if (
+                "/".join(name) in hub.commits[hub.commit_of(revision)]
+            ):
                 content = hub.commits[hub.commit_of(revision)]["/".join(name)]
-                self.send(content, headers={"ETag": blob_id(content), "X-Repo-Commit": f"{hub.commit_of(revision):040}"})
+                self.send(
+                    content,
+                    headers={"ETag": blob_id(content), "X-Repo-Commit": f"{hub.commit_of(revision):040}"},
+                )
             case _:
                 self.send({"error": "Not found"}, 404, {"X-Error-Code": "EntryNotFound"})
 
     def send(self, content, status=200, headers=None):
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)
-        for name, value in {"Content-Length": len(content), "Content-Type": "application/json", **(headers or {})}.items():
+        for name, value in {
+            "Content-Length": len(content),
+            "Content-Type": "application/json",
+            **(headers or {}),
+        }.items():
             self.send_header(name, value)
         self.end_headers()
         if self.command != "HEAD":

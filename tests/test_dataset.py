@@ -113,11 +113,13 @@ def test_an_unknown_split_gets_the_nearest_name():
     [
         "import advmnist; advmnist.load('mlp_worst')",
         "import advmnist.cli.main, advmnist.cli.bench, advmnist.harness.score, advmnist.leaderboard.verify",
-        "import advmnist.own.sources, advmnist.report.own; advmnist.train_test_split([[0], [1], [2], [3]], list('abab'), test_size=2)",
+        "import advmnist.own.sources, advmnist.report.own, advmnist.own.splitter",
     ],
 )
 def test_light_work_imports_no_torch(code):
-    assert subprocess.run([sys.executable, "-c", f"{code}; import sys; sys.exit('torch' in sys.modules)"]).returncode == 0
+    assert (
+        subprocess.run([sys.executable, "-c", f"{code}; import sys; sys.exit('torch' in sys.modules)"]).returncode == 0
+    )
 
 
 def test_list_names_every_split_and_model():

@@ -57,7 +57,9 @@ def records(folder="leaderboard"):
 
 
 def command(*arguments):
-    return subprocess.Popen([BIN / "advmnist-bench", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        [BIN / "advmnist-bench", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
 
 
 def wait_for(condition):
@@ -75,7 +77,10 @@ def models_file():
 
 def test_the_main_job_gives_records_tables_and_weights(tmp_path):
     runs = json.loads(bench_cli("--model", "mlp", "--epochs", 1, "--json", "--save", "weights").stdout)
-    assert [(run["model"], run["split"], run["seed"]) for run in runs] == [("mlp", "standard", 0), ("mlp", "mlp_worst", 0)]
+    assert [(run["model"], run["split"], run["seed"]) for run in runs] == [
+        ("mlp", "standard", 0),
+        ("mlp", "mlp_worst", 0),
+    ]
     assert runs[0]["accuracy"] > 0.94 and runs[1]["accuracy"] < 0.8 and runs[0]["train_seconds"] > 0
     row = pd.read_csv("leaderboard/leaderboard.csv").query("not reference").squeeze()
     assert row.mlp_worst_drop == pytest.approx(runs[0]["accuracy"] - runs[1]["accuracy"])
@@ -149,7 +154,17 @@ def test_a_diverged_run_is_an_error_and_no_row():
 
 
 def test_a_failed_run_stops_no_other(models_file):
-    arguments = "--model", "nets.py:Broken", "--model", "nets.py:Net", "--epochs", 1, "--split", "standard", "--json"
+    arguments = (
+        "--model",
+        "nets.py:Broken",
+        "--model",
+        "nets.py:Net",
+        "--epochs",
+        1,
+        "--split",
+        "standard",
+        "--json",
+    )
     assert len(json.loads(bench_cli(*arguments, fails_with="broken on purpose").stdout)) == len(records()) == 1
     cli("verify", "--retrain", *Path("leaderboard/results").iterdir(), fails_with="never runs code")
 
@@ -192,13 +207,24 @@ def test_a_cluster_finishes_a_sweep_though_a_worker_is_killed(models_file, tmp_p
     """The workers start in empty folders, so the model's two files must travel."""
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     local = "--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", tmp_path / "scheduler.json"
-    processes = [subprocess.Popen([BIN / "dask", "scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0", *local])]
+    processes = [
+        subprocess.Popen([BIN / "dask", "scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0", *local])
+    ]
     try:
         wait_for(lambda: Path("scheduler.json").exists() and Path("scheduler.json").read_text().endswith("}"))
         address = json.loads(Path("scheduler.json").read_text())["address"]
         for folder in ("one", "two"):
             Path(folder).mkdir()
-            worker = [BIN / "dask", "worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0", *local]
+            worker = [
+                BIN / "dask",
+                "worker",
+                "--no-nanny",
+                "--nthreads",
+                "1",
+                "--dashboard-address",
+                "127.0.0.1:0",
+                *local,
+            ]
             processes.append(subprocess.Popen(worker, cwd=folder))
         bench_cli("--model", "nets.py:KillsOneWorker", "--epochs", 1, "--seeds", 2, "--scheduler", address)
         assert [process.poll() for process in processes].count(-9) == 1

@@ -38,12 +38,17 @@ def test_a_cell_has_the_right_figures():
 
 @given(st.integers(0, 10_000))
 def test_the_interval_is_wilsons(right):
-    assert wilson_interval(right / 10_000) == pytest.approx(binomtest(right, 10_000).proportion_ci(method="wilson"), abs=1e-9)
+    assert wilson_interval(right / 10_000) == pytest.approx(
+        binomtest(right, 10_000).proportion_ci(method="wilson"), abs=1e-9
+    )
 
 
 def test_only_complete_rows_are_ranked_by_the_mean():
     runs = [make_record("complete", split, 5_000) for split in SPLITS] + [make_record("partial", wrong=0)]
-    assert [(row.experiment.model, row.rank) for row in build_table(runs, rank_by="mean").rows] == [("complete", 1), ("partial", None)]
+    assert [(row.experiment.model, row.rank) for row in build_table(runs, rank_by="mean").rows] == [
+        ("complete", 1),
+        ("partial", None),
+    ]
     assert build_table(runs, rank_by="mlp_worst").rows[0].experiment.model == "partial"
     assert build_table(runs).ranked_by == "influence_worst"
 
@@ -91,7 +96,12 @@ def test_a_damaged_record_is_named_and_costs_no_other_row(store, content):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"accuracy": 0.99}, "predictions score 90.00%"), ({"split_hash": "0" * 64}, "hash"), ({"seed": 5}, "does not match")]
+    ("change", "message"),
+    [
+        ({"accuracy": 0.99}, "predictions score 90.00%"),
+        ({"split_hash": "0" * 64}, "hash"),
+        ({"seed": 5}, "does not match"),
+    ],
 )
 def test_verify_finds_a_false_record_or_a_stale_table(store, change, message):
     cli("verify")

@@ -37,11 +37,15 @@ def test_a_built_in_learns_and_repeats_itself(name, pool):
 
 def test_knn_agrees_with_scikit_learn(pool):
     rows, labels = as_rows(pool.images[:3_000]), pool.labels[:2_500]
-    ours, theirs = (model.fit(rows[:2_500], labels).predict(rows[2_500:]) for model in (Neighbours(), KNeighborsClassifier(3)))
+    ours, theirs = (
+        model.fit(rows[:2_500], labels).predict(rows[2_500:]) for model in (Neighbours(), KNeighborsClassifier(3))
+    )
     assert np.array_equal(ours, theirs)
 
 
-@pytest.mark.parametrize(("name", "size"), [("resnet18.a1_in1k", 28), ("vit_tiny_patch16_224", 32), ("convnext_atto", 32)])
+@pytest.mark.parametrize(
+    ("name", "size"), [("resnet18.a1_in1k", 28), ("vit_tiny_patch16_224", 32), ("convnext_atto", 32)]
+)
 def test_timm_gets_the_smallest_size_that_sees_every_pixel(name, size):
     assert resolve(name, Options()).experiment.input_size == size
 

@@ -43,7 +43,9 @@ def test_a_csv_comes_back_unchanged_with_a_report(frame):
 SAVED = {
     "excel.csv": lambda frame, path: frame.to_csv(path, sep=";", decimal=",", index=False, encoding="cp1252"),
     "indexed.tsv": lambda frame, path: frame.rename(columns=str.upper).to_csv(path, sep="\t", encoding="utf-16"),
-    "titled.csv": lambda frame, path: Path(path).write_text(f"Study 7\n\n{frame.to_csv(index=False)},,,\n\n", "utf-8-sig"),
+    "titled.csv": lambda frame, path: Path(path).write_text(
+        f"Study 7\n\n{frame.to_csv(index=False)},,,\n\n", "utf-8-sig"
+    ),
     "table.parquet": lambda frame, path: frame.to_parquet(path),
     "saved": lambda frame, path: datasets.Dataset.from_pandas(frame).save_to_disk(path),
 }
@@ -67,7 +69,13 @@ def test_a_wrong_label_is_the_first_suspect(frame):
     frame.loc[row := frame["mean radius"].sub(21).abs().idxmin(), "target"] = "benign"
     frame.to_csv("data.csv", index=False)
     split("data.csv", "--label", "target", "--ignore", "site", "--ignore", "patient")
-    assert Path("out/report.html").read_text(encoding="utf-8").split('id="suspects"')[1].split('"row">')[1].startswith(f"{row}<")
+    assert (
+        Path("out/report.html")
+        .read_text(encoding="utf-8")
+        .split('id="suspects"')[1]
+        .split('"row">')[1]
+        .startswith(f"{row}<")
+    )
 
 
 def test_an_npz_file(pool):
@@ -85,7 +93,11 @@ def test_an_image_folder_and_then_its_hugging_face_dataset(pool):
     split("images")
     assert all(path.read_bytes() == Path("images", *path.parts[2:]).read_bytes() for path in Path("out").glob("*/*/*"))
     loaded = datasets.load_dataset("out")
-    assert (len(loaded["train"]), len(loaded["test"]), loaded["test"].features["label"].num_classes) == (160, 40, 10)
+    assert (len(loaded["train"]), len(loaded["test"]), loaded["test"].features["label"].num_classes) == (
+        160,
+        40,
+        10,
+    )
 
     loaded.save_to_disk("saved")
     split("saved", "--label", "label", "--test-size", 50, out="again")
@@ -112,7 +124,11 @@ def test_nothing_is_overwritten_unasked(frame):
         (lambda frame: frame, "mean radius", "continuous"),
         (lambda frame: frame[:0], "target", "no rows"),
         (lambda frame: frame.assign(target=frame.target.mask(frame.index == 4)), "target", "1 data rows: 5"),
-        (lambda frame: frame.assign(cost=[f"{row % 9 + 1},{row:03}" for row in frame.index]), "target", "'1,000'"),
+        (
+            lambda frame: frame.assign(cost=[f"{row % 9 + 1},{row:03}" for row in frame.index]),
+            "target",
+            "'1,000'",
+        ),
     ],
 )
 def test_bad_data_is_refused_and_nothing_is_written(frame, spoil, label, message):

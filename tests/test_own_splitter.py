@@ -34,7 +34,12 @@ def error(model, X, y, cv):
 def test_sides_are_disjoint_complete_stratified_and_seeded(seed, method, sizes, share, equal):
     y = np.repeat(range(len(sizes)), sizes)
     X = np.random.default_rng(seed).normal(size=(len(y), 3))
-    options = {"method": method, "random_state": seed, "test_size": 8 if equal else share, "equal_counts": equal}
+    options = {
+        "method": method,
+        "random_state": seed,
+        "test_size": 8 if equal else share,
+        "equal_counts": equal,
+    }
     train, test = sides(X, y, **options)
     assert sorted([*train, *test]) == list(range(len(y))) and np.array_equal(test, sides(X, y, **options)[1])
     expected = 8 // len(sizes) if equal else np.array(sizes) * len(test) / len(y)
@@ -91,11 +96,20 @@ def mixed_frame():
 
 @pytest.mark.parametrize(
     "data",
-    [X.reshape(-1, 8, 8).astype(np.uint8), X.tolist(), sparse.csr_matrix(X), mixed_frame(), mixed_frame().to_numpy(), np.tile(X, 80)],
+    [
+        X.reshape(-1, 8, 8).astype(np.uint8),
+        X.tolist(),
+        sparse.csr_matrix(X),
+        mixed_frame(),
+        mixed_frame().to_numpy(),
+        np.tile(X, 80),
+    ],
     ids=["images", "lists", "sparse", "frame", "objects", "wide"],
 )
 def test_train_test_split_takes_every_kind_of_data(data):
-    X_train, X_test, y_train, y_test, _, test = train_test_split(data, pd.Series(Y).map("class {}".format), np.arange(len(Y)))
+    X_train, X_test, y_train, y_test, _, test = train_test_split(
+        data, pd.Series(Y).map("class {}".format), np.arange(len(Y))
+    )
     assert type(X_train) is type(X_test) is type(data) and (len(y_train), len(y_test)) == (1_437, 360)
     assert error(KNeighborsClassifier(), X, Y, [(np.setdiff1d(range(len(Y)), test), test)]) > 0.05
 
@@ -118,7 +132,11 @@ def test_train_test_split_takes_every_kind_of_data(data):
         ((X, Y), {"test_size": 0.98, "equal_counts": True}, "class 8"),
         ((X, Y), {"method": "influnce"}, "Did you mean influence"),
         ((np.broadcast_to(0, (3_000_000, 1)), Y), {}, "limits"),
-        ((X[:6], [0, 1, 1, 2, 2, 0], [0, 0, 1, 1, 2, 2]), {"test_size": 3, "estimator": 3}, "estimator failed"),
+        (
+            (X[:6], [0, 1, 1, 2, 2, 0], [0, 0, 1, 1, 2, 2]),
+            {"test_size": 3, "estimator": 3},
+            "estimator failed",
+        ),
     ],
 )
 def test_bad_input_is_refused_with_the_cause(arguments, options, message):

@@ -43,10 +43,15 @@ def test_an_export_reads_without_a_leak():
     for name in SPLITS:
         split = advmnist.load(name)
         for side in ("train", "test"):
-            assert np.array_equal(pd.read_parquet(f"out/{name}/{side}.parquet", columns=["id"]).id, getattr(split, side).ids)
+            assert np.array_equal(
+                pd.read_parquet(f"out/{name}/{side}.parquet", columns=["id"]).id, getattr(split, side).ids
+            )
     row = datasets.load_dataset("out", SPLITS[-1])["test"][7]
     assert row["image"].format == "PNG" and np.array_equal(row["image"], split.test.images[7])
-    assert all(word in Path("out/README.md").read_text() for word in ("cc-by-sa-3.0", "LeCun", "resnet18", "@software", "60000"))
+    assert all(
+        word in Path("out/README.md").read_text()
+        for word in ("cc-by-sa-3.0", "LeCun", "resnet18", "@software", "60000")
+    )
 
 
 def test_an_export_keeps_a_users_folder():

@@ -26,7 +26,9 @@ WRITERS = {
     "scores.npy": lambda frame, path: np.save(path, np.eye(10)[frame.label]),
     "shuffled.parquet": lambda frame, path: frame.sample(frac=1, random_state=0)[["label", "id"]].to_parquet(path),
     "pandas.csv": lambda frame, path: frame.astype(float).to_csv(path),
-    "excel.csv": lambda frame, path: frame.astype(float).to_csv(path, sep=";", decimal=",", encoding="utf-8-sig", header=["ID", " Label"]),
+    "excel.csv": lambda frame, path: frame.astype(float).to_csv(
+        path, sep=";", decimal=",", encoding="utf-8-sig", header=["ID", " Label"]
+    ),
     "unicode.txt": lambda frame, path: frame.to_csv(path, sep="\t", encoding="utf-16", lineterminator="\r\n"),
     "titled.CSV": titled,
 }
@@ -43,7 +45,9 @@ def test_a_file_scored_twice_counts_once_and_pairs_by_label(frame):
     frame.to_csv("hard.csv")
     np.save("easy.npy", advmnist.load("standard").test.labels)
     for file, split in [("hard.csv", "mlp_worst"), ("hard.csv", "mlp_worst"), ("easy.npy", "standard")]:
-        assert json.loads(cli("score", file, "--split", split, "--model", "keras", "--json").stdout)[0]["split"] == split
+        assert (
+            json.loads(cli("score", file, "--split", split, "--model", "keras", "--json").stdout)[0]["split"] == split
+        )
     (row,) = Store(Path("leaderboard")).table(with_reference=False).rows
     assert row.marks == ["self-reported"] and len(row.cells["mlp_worst"].records) == 1
     assert row.cells["mlp_worst"].drop == pytest.approx(0.1234)
@@ -70,7 +74,11 @@ def test_a_bad_table_is_refused_with_the_cause(frame, spoil, message):
 
 @pytest.mark.parametrize(
     ("array", "message"),
-    [(np.zeros(9_999), "shape"), (np.full((10_000, 10), np.nan), "NaN"), (np.array([print] * 10_000), "Cannot read")],
+    [
+        (np.zeros(9_999), "shape"),
+        (np.full((10_000, 10), np.nan), "NaN"),
+        (np.array([print] * 10_000), "Cannot read"),
+    ],
 )
 def test_a_bad_array_is_refused_and_never_unpickled(array, message):
     np.save("bad.npy", array)

@@ -48,9 +48,13 @@ METHODS = {
     "ensemble": lambda select, critic, ridge, points: methods.ensemble(
         select, [critic, lambda test: neighbour_deficits(points, select.labels, test)]
     ),
-    "iterative": lambda select, critic, ridge, points: methods.iterative(select, critic, methods.loss(select, critic), 5, 0.5),
+    "iterative": lambda select, critic, ridge, points: methods.iterative(
+        select, critic, methods.loss(select, critic), 5, 0.5
+    ),
     "cluster": lambda select, critic, ridge, points: methods.cluster(select, critic, points, 15, 3, 0),
-    "influence": lambda select, critic, ridge, points: influence(select, [ridge], methods.loss(select, critic), 10, 0.15),
+    "influence": lambda select, critic, ridge, points: influence(
+        select, {ridge: 1}, methods.loss(select, critic), 10, 0.15
+    ),
 }
 
 
@@ -125,4 +129,4 @@ def test_features_keep_the_geometry(seed):
     points = principal_components(rows, 4, seed)
     assert np.allclose(cdist(points, points) * np.sqrt(rows.var(axis=0).sum()), cdist(rows, rows), atol=1e-3)
     features = kernel_features(points, len(points), seed)
-    assert np.allclose(features @ features.T, np.exp(-cdist(points, points) ** 2 / 2), atol=1e-2)
+    assert np.allclose(features @ features.T, np.exp(-(cdist(points, points) ** 2) / 2), atol=1e-2)

@@ -26,7 +26,8 @@ SweepOption = partial(Option, rich_help_panel="Sweep")
 @plain_errors
 def bench(
     model: Annotated[
-        list[str], Option(help="A built-in or timm name, file.py:Name or package.module:name. May be repeated.")
+        list[str],
+        Option(help="A built-in or timm name, file.py:Name or package.module:name. May be repeated."),
     ],
     split: Annotated[list[str], Option(help="A split, or all. May be repeated.")] = ["mlp_worst"],  # noqa: B006
     seeds: Annotated[int, Option(min=1, help="How many runs on each split, with seeds from 0.")] = 1,

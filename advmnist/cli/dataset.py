@@ -67,7 +67,13 @@ def publish(
         if api:
             typer.echo(hub.publish(api, files, repository, tag, private))
         else:
-            print_table([["File", "MB"], *([name, f"{path.stat().st_size / 1e6:.2f}"] for name, path in files.items())], 1)
+            print_table(
+                [
+                    ["File", "MB"],
+                    *([name, f"{path.stat().st_size / 1e6:.2f}"] for name, path in files.items()),
+                ],
+                1,
+            )
             typer.echo(f"Dry run: these would go to {repository} ({'private' if private else 'public'}) as {tag}.")
 
 

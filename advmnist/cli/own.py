@@ -35,7 +35,11 @@ def split(
 
     size = int(test_size) if test_size > 1 and test_size.is_integer() else test_size
     splitter = AdversarialSplit(
-        method.lower(), test_size=size, random_state=seed, equal_counts=equal_counts, join_duplicates=join_duplicates
+        method.lower(),
+        test_size=size,
+        random_state=seed,
+        equal_counts=equal_counts,
+        join_duplicates=join_duplicates,
     )
     earlier = check_out(out, data, overwrite)
     source = read_source(data, Roles(label, group, ignore or ()), config)
@@ -56,6 +60,8 @@ def split(
     }
     verdicts = judge(search, test)
     write_out(out, source, test, settings, to_html(source.data, search, test, verdicts, settings), earlier)
-    lines = [[model, *(f"{100 * each:.1f}" for each in line)] for model, line in accuracies(verdicts, "model").iterrows()]
+    lines = [
+        [model, *(f"{100 * each:.1f}" for each in line)] for model, line in accuracies(verdicts, "model").iterrows()
+    ]
     print_table([["Model", "Random %", "Adversarial %"], *lines], 1)
     typer.echo(f"Wrote {(~test).sum():,} training and {test.sum():,} test rows to {out}. Report: {out / REPORT}")

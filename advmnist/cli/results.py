@@ -20,7 +20,13 @@ class Format(StrEnum):
     html = "html"
 
 
-SUFFIXES = {".md": Format.markdown, ".csv": Format.csv, ".json": Format.json, ".tex": Format.latex, ".html": Format.html}
+SUFFIXES = {
+    ".md": Format.markdown,
+    ".csv": Format.csv,
+    ".json": Format.json,
+    ".tex": Format.latex,
+    ".html": Format.html,
+}
 
 
 def score(
@@ -59,7 +65,9 @@ def leaderboard(
     from advmnist.report.site import to_html
 
     if out and not (form := form or SUFFIXES.get(out.suffix.lower())):
-        raise AdvmnistError(f"Cannot tell the format of {out}. End its name in {', '.join(SUFFIXES)}, or pass --format.")
+        raise AdvmnistError(
+            f"Cannot tell the format of {out}. End its name in {', '.join(SUFFIXES)}, or pass --format."
+        )
     store = Store(leaderboard)
     if leaderboard != LEADERBOARD and not store.results.is_dir():
         raise AdvmnistError(f"{leaderboard} is no leaderboard: it has no results folder.")

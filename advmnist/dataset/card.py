@@ -13,7 +13,10 @@ from advmnist.files import MARKER
 SIZES = {"train": POOL_SIZE - TEST_SIZE, "test": TEST_SIZE}
 FEATURES = [
     {"name": "image", "dtype": "image"},
-    {"name": "label", "dtype": {"class_label": {"names": {str(digit): str(digit) for digit in range(CLASSES)}}}},
+    {
+        "name": "label",
+        "dtype": {"class_label": {"names": {str(digit): str(digit) for digit in range(CLASSES)}}},
+    },
     {"name": "id", "dtype": "int64"},
 ]
 

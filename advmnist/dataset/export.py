@@ -37,7 +37,9 @@ def export(out: Path, dataset: Folder, results: str, repository: str) -> None:
 
     pool = load_pool(dataset)
     pngs = [_png(image) for image in track(pool.images, len(pool), "Encoding images")]
-    table = image_table(pool, pngs).replace_schema_metadata({"huggingface": json.dumps({"info": {"features": FEATURES}})})
+    table = image_table(pool, pngs).replace_schema_metadata(
+        {"huggingface": json.dumps({"info": {"features": FEATURES}})}
+    )
     sources = {name: data_files(f"{name}/train.parquet", f"{name}/test.parquet") for name in dataset.manifest.splits}
     with staged(out) as scratch:
         for name in sources:
@@ -45,7 +47,13 @@ def export(out: Path, dataset: Folder, results: str, repository: str) -> None:
             test = np.isin(pool.ids, load_test(name, dataset).ids)
             for side, rows in (("train", ~test), ("test", test)):
                 path = scratch / name / f"{side}.parquet"
-                pq.write_table(table.filter(pa.array(rows)), path, ROWS_PER_GROUP, compression="zstd", write_page_index=True)
+                pq.write_table(
+                    table.filter(pa.array(rows)),
+                    path,
+                    ROWS_PER_GROUP,
+                    compression="zstd",
+                    write_page_index=True,
+                )
         card = render_card(dataset.manifest, sources, repository=repository, results=results)
         (scratch / CARD).write_bytes(card.encode())
 

@@ -52,9 +52,7 @@ def check_target(out: Path, name: str, replace: bool = False) -> None:
     check_writable(out)
 
 
-def freeze(
-    out: Path, pool: Examples, name: str, test_ids: np.ndarray, info: SplitInfo, replace: bool = False
-) -> None:
+def freeze(out: Path, pool: Examples, name: str, test_ids: np.ndarray, info: SplitInfo, replace: bool = False) -> None:
     """Add a split to the dataset folder `out`, which keeps its other splits and always holds `standard`."""
     counts = np.bincount(pool.labels[np.unique(test_ids)], minlength=CLASSES)
     if name != STANDARD and (len(test_ids) != TEST_SIZE or (counts != TEST_SIZE // CLASSES).any()):

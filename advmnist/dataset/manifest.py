@@ -17,7 +17,15 @@ STANDARD = "standard"
 SIDE = 28
 POOL_SIZE, TEST_SIZE, CLASSES = 70_000, 10_000, 10
 # The order in which splits are shown; other names follow.
-ORDER = ("standard", "random", "mlp_worst", "ensemble_worst", "cluster_worst", "iterative_worst", "influence_worst")
+ORDER = (
+    "standard",
+    "random",
+    "mlp_worst",
+    "ensemble_worst",
+    "cluster_worst",
+    "iterative_worst",
+    "influence_worst",
+)
 
 
 class SplitInfo(BaseModel):

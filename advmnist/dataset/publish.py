@@ -42,9 +42,13 @@ def publish(api: HfApi, files: dict[str, Path], repository: str, tag: str, priva
     except HfHubHTTPError as error:
         status = error.response.status_code
         advice = f" Check that the token may write to {repository}." * (status in (401, 403))
-        raise AdvmnistError(f"The Hub refused ({status}): {error.server_message or 'no reason given'}.{advice}") from error
+        raise AdvmnistError(
+            f"The Hub refused ({status}): {error.server_message or 'no reason given'}.{advice}"
+        ) from error
     except Exception as error:  # the HTTP library's errors, which differ between the client's versions
-        raise AdvmnistError(f"The connection to {api.endpoint} failed: {error}. It is safe to run this again.") from error
+        raise AdvmnistError(
+            f"The connection to {api.endpoint} failed: {error}. It is safe to run this again."
+        ) from error
 
 
 def _publish(api: HfApi, files: dict[str, Path], repository: str, tag: str, private: bool) -> str:
@@ -65,7 +69,9 @@ def _publish(api: HfApi, files: dict[str, Path], repository: str, tag: str, priv
     if any(file.rfilename == "README.md" and (file.size or 0) > LARGEST_BLANK_CARD for file in info.siblings or []):
         card = Path(api.hf_hub_download(repository, "README.md", repo_type="dataset")).read_bytes()
         if MARKER.encode() not in card:
-            raise AdvmnistError(f"{repository} has a card that advmnist did not generate, which is kept. Choose another name.")
+            raise AdvmnistError(
+                f"{repository} has a card that advmnist did not generate, which is kept. Choose another name."
+            )
     commit = api.create_commit(repository, additions, commit_message=f"Publish {tag}", repo_type="dataset")
     api.create_tag(repository, tag=tag, revision=commit.oid, repo_type="dataset")
     return f"Published {api.endpoint}/datasets/{repository} as {tag}."

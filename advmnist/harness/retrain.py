@@ -39,7 +39,9 @@ def retrain(record: Record, dataset: Folder) -> Comparison:
         )
     if dataset.info(record.split).hash != record.split_hash:
         raise AdvmnistError(f"The record's {record.split} is not this dataset's. Name its folder with --dataset.")
-    model = resolve_name(experiment.model, Options(experiment.recipe or {}, experiment.pretrained, experiment.input_size))
+    model = resolve_name(
+        experiment.model, Options(experiment.recipe or {}, experiment.pretrained, experiment.input_size)
+    )
     if model.experiment.key != experiment.key:
         raise AdvmnistError(f"{experiment.model} has changed since the record, which was made with {record.versions}.")
 

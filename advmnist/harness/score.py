@@ -106,7 +106,9 @@ def _check_ids(ids: np.ndarray, split: str, test: Examples, folder: Folder, path
                 raise AdvmnistError(f"The ids in {path} belong to {other}, not {split}. Pass --split {other}.")
         numbered = distinct[-1] - distinct[0] == len(distinct) - 1 and distinct[0] <= 1
         hint = " They look like row numbers: use the dataset's id column." * bool(numbered)
-        raise AdvmnistError(f"{path} has {len(foreign):,} ids that are not in {split}'s test set: {some(foreign)}.{hint}")
+        raise AdvmnistError(
+            f"{path} has {len(foreign):,} ids that are not in {split}'s test set: {some(foreign)}.{hint}"
+        )
     if (missing := np.setdiff1d(test.ids, distinct)).size:
         raise AdvmnistError(f"{path} is missing {len(missing):,} of {split}'s 10,000 test ids: {some(missing)}.")
 

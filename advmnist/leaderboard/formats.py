@@ -88,7 +88,17 @@ def details(table: Table, split: str) -> list[list[str]]:
         cell = row.cells[split]
         interval = "–".join(percent(end) for end in cell.interval)
         runs = str(len(cell.records))
-        lines.append([model_text(row), row.recipe, cell_text(cell), runs, interval, percent(cell.drop), ratio_text(cell)])
+        lines.append(
+            [
+                model_text(row),
+                row.recipe,
+                cell_text(cell),
+                runs,
+                interval,
+                percent(cell.drop),
+                ratio_text(cell),
+            ]
+        )
     return lines
 
 
@@ -147,7 +157,9 @@ def to_csv(table: Table) -> str:
     lines = []
     for row in table.rows:
         line = row_facts(row) | {
-            f"{split}_{figure}": value for split, cell in row.cells.items() for figure, value in cell_facts(cell).items()
+            f"{split}_{figure}": value
+            for split, cell in row.cells.items()
+            for figure, value in cell_facts(cell).items()
         }
         lines.append({name: _not_a_formula(value) for name, value in line.items()})
     leading = row_facts(table.rows[0]) if table.rows else ["rank", "model"]

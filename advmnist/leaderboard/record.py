@@ -76,7 +76,12 @@ class Record(Frozen):
     @property
     def identity(self) -> tuple[str, str, str, int | str]:
         """Records that share this are one run repeated: the same seed, or the same scored predictions."""
-        return self.experiment.key, self.split, self.split_hash, self.predictions if self.seed is None else self.seed
+        return (
+            self.experiment.key,
+            self.split,
+            self.split_hash,
+            self.predictions if self.seed is None else self.seed,
+        )
 
     @property
     def stem(self) -> str:

@@ -8,7 +8,14 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from advmnist.errors import AdvmnistError, explained
-from advmnist.files import LOCK, UNFINISHED, check_replaceable, check_writable, write_atomically, write_generated
+from advmnist.files import (
+    LOCK,
+    UNFINISHED,
+    check_replaceable,
+    check_writable,
+    write_atomically,
+    write_generated,
+)
 from advmnist.leaderboard.formats import to_csv, to_markdown
 from advmnist.leaderboard.record import Record
 from advmnist.leaderboard.table import Table, build_table

@@ -55,7 +55,11 @@ class Row:
         words = []
         if recipe:
             epochs = recipe.get("epochs")
-            words += [f"{epochs} epoch{'s' * (epochs != 1)}", f"batch {recipe.get('batch_size')}", f"lr {recipe.get('lr')}"]
+            words += [
+                f"{epochs} epoch{'s' * (epochs != 1)}",
+                f"batch {recipe.get('batch_size')}",
+                f"lr {recipe.get('lr')}",
+            ]
         return ", ".join(words + ["augmented"] * bool(recipe.get("augment")) + [f"{size} px"] * (size != 28))
 
 
@@ -129,7 +133,11 @@ def _row(records: list[Record], reference: bool, released: dict[str, SplitInfo])
 def _mark(rows: list[Row]) -> None:
     for row in rows:
         source = row.experiment.source
-        flags = {"reference": row.reference, "pretrained": row.experiment.pretrained, source: source == "self-reported"}
+        flags = {
+            "reference": row.reference,
+            "pretrained": row.experiment.pretrained,
+            source: source == "self-reported",
+        }
         row.marks = [mark for mark, applies in flags.items() if applies]
     looks = [(row.experiment.model, row.recipe, *row.marks) for row in rows]
     counts = Counter(looks)

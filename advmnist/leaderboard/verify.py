@@ -14,7 +14,9 @@ def verify(store: Store, dataset: Folder) -> tuple[int, list[str]]:
     """How many records there are, and every fault in the dataset's files, the records and the tables."""
     for file in dataset.manifest.files:
         dataset.read(file)
-    homes = {(name, split.hash): folder for folder in (Folder(), dataset) for name, split in folder.manifest.splits.items()}
+    homes = {
+        (name, split.hash): folder for folder in (Folder(), dataset) for name, split in folder.manifest.splits.items()
+    }
 
     @cache
     def labels(split: str, split_hash: str) -> np.ndarray:

@@ -23,7 +23,12 @@ def post_cnn() -> nn.Module:
 
 
 def fastcnn() -> nn.Module:
-    raise NotImplementedError
+    """Strides in place of pooling, and no padding: no value is computed only to be thrown away."""
+    return nn.Sequential(
+        *convolution(1, 16, 6, stride=2, padded=False),
+        *convolution(16, 32, 4, stride=2, padded=False),
+        *_head(32 * 5 * 5, 256),
+    )
 
 
 def bestcnn() -> nn.Module:
@@ -33,19 +38,25 @@ def bestcnn() -> nn.Module:
         *convolution(32, 64, 3, stride=2),
         *convolution(64, 64, 3),
         *convolution(64, 128, 3, stride=2),
-        nn.Flatten(),
-        nn.Linear(128 * 4 * 4, 128, bias=False),
-        nn.BatchNorm1d(128),
-        nn.ReLU(inplace=True),
-        nn.Linear(128, 10),
+        *_head(128 * 4 * 4, 128),
     )
 
 
-def convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> list[nn.Module]:
+def convolution(inputs: int, outputs: int, kernel: int, stride: int = 1, padded: bool = True) -> list[nn.Module]:
     return [
-        nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False),
+        nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2 if padded else 0, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
+    ]
+
+
+def _head(inputs: int, hidden: int) -> list[nn.Module]:
+    return [
+        nn.Flatten(),
+        nn.Linear(inputs, hidden, bias=False),
+        nn.BatchNorm1d(hidden),
+        nn.ReLU(inplace=True),
+        nn.Linear(hidden, 10),
     ]
 
 

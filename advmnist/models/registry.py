@@ -36,12 +36,12 @@ BUILT_INS = {
         "The quickest way to 99%",
         "cnn",
         "advmnist.models.networks:fastcnn",
-        Recipe(epochs=1, batch_size=128, lr=0.01),
+        Recipe(epochs=1, batch_size=200, lr=0.02, betas=(0.8, 0.95), label_smoothing=0.2),
     ),
     "bestcnn": BuiltIn(
         "The most accurate: five convolutions, augmented",
         "cnn",
         "advmnist.models.networks:bestcnn",
-        Recipe(epochs=8, batch_size=128, lr=0.005, weight_decay=0.05, augment=True),
+        Recipe(epochs=10, lr=0.01, betas=(0.85, 0.99), weight_decay=0.05, label_smoothing=0.2, augment=True),
     ),
 }

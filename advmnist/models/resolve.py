@@ -37,7 +37,11 @@ def _built_in(name: str, options: Options) -> Model:
     build = partial(pkgutil.resolve_name(entry.factory), **entry.arguments)
     recipe, size = _checked_recipe(name, build(), entry.recipe, options)
     experiment = Experiment(
-        model=name, source="built-in", family=entry.family, fingerprint=f"revision {entry.revision}", recipe=recipe
+        model=name,
+        source="built-in",
+        family=entry.family,
+        fingerprint=f"revision {entry.revision}",
+        recipe=recipe,
     )
     return Model(experiment, build, _arguments(name, experiment, options), training_bytes=size)
 

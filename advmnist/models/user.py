@@ -41,9 +41,7 @@ def is_estimator(thing: Any) -> bool:
 
 def as_factory(name: str, thing: Any) -> Callable[[], Any]:
     if isinstance(thing, nn.Module):
-        raise AdvmnistError(
-            f"{name} is a module instance. {WHY_FRESH} Pass its class, or a function that builds it."
-        )
+        raise AdvmnistError(f"{name} is a module instance. {WHY_FRESH} Pass its class, or a function that builds it.")
     if is_estimator(thing):
         from sklearn.base import clone
 

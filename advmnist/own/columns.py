@@ -18,6 +18,7 @@ from advmnist.tables import find_column, parse_numbers
 
 THUMBNAIL = 32
 IDENTIFIER = r"|unnamed: \d+|__index_level_\d+__|index|(.*[\s_.-])?(id|uuid|ID)|.*[a-z]I[dD]"
+NUMBER_OR_DATE = r"^[-+(\d\s.,'%$€£)/:tz\x{a0}\x{202f}]*$"
 NO_LABEL = ["", "nan", "n/a", "#n/a", "null", "?"]
 
 
@@ -111,7 +112,9 @@ def _keys(column: pa.ChunkedArray, where: str) -> np.ndarray:
         text = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
     missing = pc.or_(pc.is_in(pc.utf8_lower(text), pa.array(NO_LABEL)), pc.equal(text, "NA")).to_numpy()
     if missing.any():
-        raise AdvmnistError(f"{where} is empty or missing in {missing.sum():,} data rows: {some(missing.nonzero()[0] + 1)}.")
+        raise AdvmnistError(
+            f"{where} is empty or missing in {missing.sum():,} data rows: {some(missing.nonzero()[0] + 1)}."
+        )
     numbers = parse_numbers(text)[0]
     if not (np.abs(numbers) < 2**53).all():
         return text.to_numpy()
@@ -128,17 +131,17 @@ def _values(column: pa.ChunkedArray, where: str) -> np.ndarray:
     if not unreadable.any():
         return numbers
     text = pc.utf8_lower(pc.utf8_trim_whitespace(column.fill_null("")))
-    if len(text.unique()) > 20:  # fewer may be categories, such as 1, 2 and 3+
-        if unreadable.mean() < 0.1 or pc.all(pc.match_substring_regex(text, r"^[-+(\d\s.,'%$€£)\x{a0}\x{202f}]*$")).as_py():
-            dates = pd.to_datetime(text.to_pandas(), format="ISO8601", errors="coerce", utc=True)
-            if dates.notna().to_numpy()[unreadable].all():
-                return dates.dt.tz_localize(None).to_numpy()
-            row = int(unreadable.argmax())
-            raise AdvmnistError(
-                f"{where}: {column[row].as_py()!r} in data row {row + 1:,} is not a plain number like 1234.5. "
-                "Correct it, or leave the column out with --ignore."
-            )
-    return text.to_numpy()
+    numeric = unreadable.mean() < 0.1 or pc.all(pc.match_substring_regex(text, NUMBER_OR_DATE)).as_py()
+    if not numeric or len(text.unique()) <= 20:  # so few may be categories, such as 1, 2 and 3+
+        return text.to_numpy()
+    dates = pd.to_datetime(column.to_pandas(), format="ISO8601", errors="coerce", utc=True)
+    if dates.notna().to_numpy()[unreadable].all():
+        return dates.dt.tz_localize(None).to_numpy()
+    row = int(unreadable.argmax())
+    raise AdvmnistError(
+        f"{where}: {column[row].as_py()!r} in data row {row + 1:,} is neither a plain number like 1234.5 "
+        "nor a date like 2027-01-31. Correct it, or leave the column out with --ignore."
+    )
 
 
 def _tensor(cells: pa.Array) -> np.ndarray:

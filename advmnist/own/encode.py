@@ -88,6 +88,8 @@ def _encoded_text(column: pd.Series) -> np.ndarray:
 def _reduced(matrix: sparse.csr_array) -> np.ndarray:
     matrix = matrix.astype(np.float32)
     np.nan_to_num(matrix.data, copy=False, posinf=0, neginf=0)
-    left, values, _ = randomized_svd(maxabs_scale(matrix), min(SPARSE_COMPONENTS, *matrix.shape), n_iter=3, random_state=0)
+    left, values, _ = randomized_svd(
+        maxabs_scale(matrix), min(SPARSE_COMPONENTS, *matrix.shape), n_iter=3, random_state=0
+    )
     points = left * values
     return points / (points.std() or np.float32(1))

@@ -48,7 +48,9 @@ def judge(search: Search, adversarial: np.ndarray) -> pd.DataFrame:
         for name, model in judges(search.seed, len(train)).items():
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 right = model.fit(rows[train], problem.labels[train]).predict(rows[test]) == problem.labels[test]
-            verdicts.append(pd.DataFrame({"split": split, "model": name, "label": problem.labels[test], "right": right}))
+            verdicts.append(
+                pd.DataFrame({"split": split, "model": name, "label": problem.labels[test], "right": right})
+            )
     return pd.concat(verdicts)
 
 
@@ -61,7 +63,9 @@ def suspects(search: Search) -> list[Suspect]:
         outputs[held_out] = search.ridge(held_out)[held_out]
     doubt = deficits(outputs, problem.labels)
     rows = [row for row in np.argsort(-doubt)[:MOST_SUSPECTS] if doubt[row] > 0]
-    return [Suspect(int(row), problem.classes[problem.labels[row]], problem.classes[outputs[row].argmax()]) for row in rows]
+    return [
+        Suspect(int(row), problem.classes[problem.labels[row]], problem.classes[outputs[row].argmax()]) for row in rows
+    ]
 
 
 def shifts(frame: pd.DataFrame, labels: np.ndarray, test: np.ndarray) -> pd.DataFrame:

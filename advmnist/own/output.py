@@ -31,7 +31,9 @@ def check_out(out: Path, data: str, overwrite: bool) -> list[Path]:
     return [path for path in _files_in(out) if path in (earlier or ())]
 
 
-def write_out(out: Path, source: Source, test: np.ndarray, settings: dict[str, Any], report: str, earlier: list[Path]) -> None:
+def write_out(
+    out: Path, source: Source, test: np.ndarray, settings: dict[str, Any], report: str, earlier: list[Path]
+) -> None:
     sides = {"train": np.flatnonzero(~test), "test": np.flatnonzero(test)}
     with staged(out) as scratch:
         for side, rows in sides.items():

@@ -34,7 +34,11 @@ class Problem:
             raise AdvmnistError("No group can go to the test side without taking a whole class out of training.")
         if (counts == quotas).all():
             return None
-        off = [f"{name!r} {got:,} for {due:,}" for name, got, due in zip(self.classes, counts, quotas, strict=True) if got != due]
+        off = [
+            f"{name!r} {got:,} for {due:,}"
+            for name, got, due in zip(self.classes, counts, quotas, strict=True)
+            if got != due
+        ]
         return (
             f"To keep groups and duplicates whole, the test side has {counts.sum():,} rows for the "
             f"{quotas.sum():,} asked ({counts.sum() - quotas.sum():+,}). By class: {some(off)}."
@@ -125,11 +129,17 @@ def _joined(rows: int, groupings: list[np.ndarray]) -> np.ndarray:
 
 def _quotas(sizes: np.ndarray, test_size: float, equal_counts: bool, classes: list[Any]) -> np.ndarray:
     rows = int(sizes.sum())
-    if isinstance(test_size, bool) or not isinstance(test_size, Real) or not 0 < test_size < (rows if isinstance(test_size, Integral) else 1):
+    if (
+        isinstance(test_size, bool)
+        or not isinstance(test_size, Real)
+        or not 0 < test_size < (rows if isinstance(test_size, Integral) else 1)
+    ):
         raise AdvmnistError(f"The test size is a share between 0 and 1, or a count below {rows:,}, not {test_size!r}.")
     total = int(test_size) if isinstance(test_size, Integral) else math.ceil(round(test_size * rows, 6))
     if not len(sizes) <= total <= rows - len(sizes):
-        raise AdvmnistError(f"A test side of {total:,} of {rows:,} rows cannot leave all {len(sizes)} classes on both sides.")
+        raise AdvmnistError(
+            f"A test side of {total:,} of {rows:,} rows cannot leave all {len(sizes)} classes on both sides."
+        )
     if equal_counts:
         each = total // len(sizes)
         if small := [f"{classes[label]!r} ({sizes[label]:,} rows)" for label in np.flatnonzero(sizes <= each)]:

@@ -59,14 +59,14 @@ class Search:
             return harm_of_holding_out(self.ridge, test) + self.critic(test)
 
         select = self.problem.select
-        per_class = round(3 * len(select.labels) / select.quotas.sum())  # about three fill a quota
-        return methods.cluster(select, critic, self.points, min(per_class, 100), ROUNDS, self.seed)
+        per_class = round(7 * len(select.labels) / select.quotas.sum())  # about seven fill a quota
+        return methods.cluster(select, critic, self.points, min(per_class, 100), 2 * ROUNDS, self.seed)
 
     def influence(self) -> np.ndarray:
         select, scores = self.problem.select, self.loss()
         for _ in track(range(ROUNDS), ROUNDS, self.title):
             aim = 0 if self.estimator is None else 3 * self.critic(select(scores))
-            scores = influence(select, [self.ridge], scores, STEPS_PER_ROUND, weight=0.15, extra=aim)
+            scores = influence(select, {self.ridge: 1}, scores, STEPS_PER_ROUND, weight=0.15, extra=aim)
         return scores
 
     def critic(self, test: np.ndarray) -> np.ndarray:
@@ -98,7 +98,9 @@ class Search:
         classes = np.array(self.problem.classes)  # the user's own labels, which `class_weight` may name
         with explained("The estimator failed during the search"):
             model = clone(self.estimator)
-            unseeded = [name for name, value in model.get_params().items() if name.endswith("random_state") and value is None]
+            unseeded = [
+                name for name, value in model.get_params().items() if name.endswith("random_state") and value is None
+            ]
             model.set_params(**dict.fromkeys(unseeded, self.seed))
             model.fit(_safe_indexing(X, train), classes[self.problem.labels[train]])
             if hasattr(model, "predict_proba"):

@@ -38,7 +38,11 @@ def read_source(location: str, roles: Roles, config: str | None) -> Source:
     path = Path(location).expanduser()
     if not path.exists() and not (location == "advmnist" or re.fullmatch(r"[\w.-]+/[\w-]+(\.\d[\w.-]*)?", location)):
         raise AdvmnistError(f"There is no file or folder {path}.")
-    files = [file for file in sorted(path.rglob("*")) if not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
+    ]
     suffixes = {file.suffix.lower() for file in files}
     if not path.is_file() and (suffixes & TABLES or not suffixes & PICTURES):
         return _from_hugging_face(location, roles, config)
@@ -46,7 +50,13 @@ def read_source(location: str, roles: Roles, config: str | None) -> Source:
         raise AdvmnistError("--config applies to Hugging Face datasets only.")
     if path.is_dir():
         return _from_images(path, [file for file in files if file.suffix.lower() in PICTURES], roles)
-    readers = {".csv": _from_csv, ".tsv": _from_csv, ".txt": _from_csv, ".parquet": _from_parquet, ".npz": _from_npz}
+    readers = {
+        ".csv": _from_csv,
+        ".tsv": _from_csv,
+        ".txt": _from_csv,
+        ".parquet": _from_parquet,
+        ".npz": _from_npz,
+    }
     if path.suffix.lower() not in readers:
         raise AdvmnistError(f"Cannot split {path}: a file's name must end in {', '.join(readers)}.")
     return readers[path.suffix.lower()](path, roles)
@@ -145,7 +155,11 @@ def _from_hugging_face(location: str, roles: Roles, config: str | None) -> Sourc
     from advmnist.dataset.huggingface import load_dataset
 
     path = Path(location).expanduser()
-    what = f"Cannot read {location} as a Hugging Face dataset" if path.exists() else f"{location} is no file, and the Hub does not give it"
+    what = (
+        f"Cannot read {location} as a Hugging Face dataset"
+        if path.exists()
+        else f"{location} is no file, and the Hub does not give it"
+    )
     with explained(what):
         saved = (path / "state.json").exists() or (path / "dataset_dict.json").exists()
         loaded = datasets.load_from_disk(str(path)) if saved else load_dataset(str(path), config)

@@ -27,7 +27,9 @@ def to_html(data: Data, search: Search, test: np.ndarray, verdicts: pd.DataFrame
     if _are_pictures(features):
         classes = min(len(search.problem.classes), MOST_CLASSES_DRAWN)
         sides = {"Training": ~test, "Test": test}
-        context["galleries"] = {name: _gallery(features, sample_rows(labels, side, classes)) for name, side in sides.items()}
+        context["galleries"] = {
+            name: _gallery(features, sample_rows(labels, side, classes)) for name, side in sides.items()
+        }
         context["pictures"] = [data_uri(Image.fromarray(_drawable(features[[row]])[0])) for row in rows]
     else:
         frame = pd.DataFrame(search.problem.features)

@@ -15,7 +15,11 @@ from advmnist.report.pages import render_page
 
 
 def to_html(table: Table) -> str:
-    data = {"splits": table.splits, "rankedBy": table.ranked_by, "rows": [_row_data(row) for row in table.rows]}
+    data = {
+        "splits": table.splits,
+        "rankedBy": table.ranked_by,
+        "rows": [_row_data(row) for row in table.rows],
+    }
     return render_page("site.html", table=table, data=data, galleries=_galleries(), formats=formats)
 
 
@@ -31,7 +35,12 @@ def _run_data(record: Record, column: str) -> dict[str, Any]:
     confusion = None
     if (labels := _test_labels().get(column)) is not None:
         confusion = np.bincount(labels * CLASSES + record.predicted, minlength=CLASSES**2).tolist()
-    return {"seed": record.seed, "accuracy": record.accuracy, "command": record.command, "confusion": confusion}
+    return {
+        "seed": record.seed,
+        "accuracy": record.accuracy,
+        "command": record.command,
+        "confusion": confusion,
+    }
 
 
 @cache

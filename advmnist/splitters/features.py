@@ -2,18 +2,24 @@
 
 import numpy as np
 from scipy.linalg import eigh
+from sklearn.utils.extmath import randomized_svd
 
-SAMPLE = 10_000  # rows from which directions are estimated
+SAMPLE, SAMPLED_CELLS = 10_000, 50_000_000  # from which directions are estimated
 BLOCK = 10_000
 
 
 def principal_components(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
     """The rows along their main directions, scaled to a mean squared length of one."""
-    sample = _draw(rows, SAMPLE, seed).astype(np.float32)
+    sample = _draw(rows, min(SAMPLE, max(count, SAMPLED_CELLS // rows.shape[1])), seed).astype(np.float32)
     centre = sample.mean(axis=0)
-    sample -= centre
-    variances, directions = np.linalg.eigh((sample.T @ sample).astype(np.float64) / len(sample))
-    directions = (directions[:, -count:] / np.sqrt(variances[-count:].sum() or 1)).astype(np.float32)
+    _, lengths, directions = randomized_svd(
+        sample - centre,
+        min(count, *sample.shape),
+        n_iter=2,
+        power_iteration_normalizer="LU",
+        random_state=seed,
+    )
+    directions = directions.T / np.float32(np.sqrt(np.square(lengths).sum() / len(sample)) or 1)
     return np.concatenate([(rows[at : at + BLOCK] - centre) @ directions for at in range(0, len(rows), BLOCK)])
 
 

@@ -1,6 +1,6 @@
 """A row belongs in the test set not only if it is hard, but if training on it would help the other test rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import expit
@@ -16,16 +16,16 @@ PREVENTED_WEIGHT = 3
 
 def influence(
     select: Selector,
-    surrogates: Sequence[Ridge],
+    surrogates: Mapping[Ridge, float],
     start: np.ndarray,
     rounds: int,
     weight: float,
     extra: np.ndarray | float = 0,
 ) -> np.ndarray:
-    """Search as `iterative` does, on the surrogates' influence plus `extra`: a slower model's scores, held fixed."""
+    """Search as `iterative` does, on the surrogates' weighted influence plus `extra`: a slower model's fixed scores."""
 
     def critic(test: np.ndarray) -> np.ndarray:
-        return extra + sum(harm_of_holding_out(ridge, test) for ridge in surrogates)
+        return extra + np.sum([say * harm_of_holding_out(ridge, test) for ridge, say in surrogates.items()], axis=0)
 
     return iterative(select, critic, start, rounds, weight)
 

@@ -1,8 +1,9 @@
 """The methods. Each returns a score per row, from which the selector takes the test set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from sklearn.cluster import KMeans
 
 from advmnist.splitters.scores import Critic
 from advmnist.splitters.select import Selector
@@ -19,7 +20,9 @@ def ensemble(select: Selector, critics: Sequence[Critic]) -> np.ndarray:
     return np.mean([(scores - scores.mean()) / (scores.std() or 1) for scores in opinions], axis=0)
 
 
-def iterative(select: Selector, critic: Critic, start: np.ndarray, rounds: int, weight: float) -> np.ndarray:
+def iterative(
+    select: Callable[[np.ndarray], np.ndarray], critic: Critic, start: np.ndarray, rounds: int, weight: float
+) -> np.ndarray:
     """Hold out the hardest rows, learn from the rest, and score again.
 
     The running average keeps the search from swinging between two test sets that each make the other easy.
@@ -30,24 +33,25 @@ def iterative(select: Selector, critic: Critic, start: np.ndarray, rounds: int, 
     return scores
 
 
-def cluster(select: Selector, critic: Critic, embedding: np.ndarray, per_class: int, seed: int) -> np.ndarray:
-    """Cluster each class, and rank whole clusters by how hard each is for a model that has not seen it."""
-    from sklearn.cluster import KMeans
+def cluster(
+    select: Selector, critic: Critic, embedding: np.ndarray, per_class: int, rounds: int, seed: int
+) -> np.ndarray:
+    """Cluster each class, and search as `iterative` does, but over whole clusters."""
+    clusters = _clusters(embedding, select.labels, per_class, seed)
 
-    labels = select.labels
+    def by_cluster(scores: np.ndarray) -> np.ndarray:
+        ranks = (np.bincount(clusters, scores) / np.bincount(clusters)).argsort().argsort()
+        # Below one, so that a row's own score only decides where the quota cuts the last cluster.
+        return ranks[clusters] + scores.argsort().argsort() / len(scores)
+
+    start = loss(select, critic)
+    return by_cluster(iterative(lambda scores: select(by_cluster(scores)), critic, start, rounds, weight=0.2))
+
+
+def _clusters(embedding: np.ndarray, labels: np.ndarray, per_class: int, seed: int) -> np.ndarray:
     members = np.zeros(len(labels), int)
     for label in np.unique(labels):
         points = embedding[labels == label]
         count = min(per_class, len(np.unique(points[:1_000], axis=0)))
-        if count > 1:
-            members[labels == label] = KMeans(count, n_init=1, random_state=seed).fit_predict(points)
-    unseen = np.zeros(len(labels))
-    for number in np.unique(members):  # one cluster of every class at a time
-        held_out = members == number
-        is_only_cluster = np.bincount(labels, ~held_out) == 0
-        unseen[held_out] = critic(held_out & ~is_only_cluster[labels])[held_out]
-
-    clusters = np.unique(labels * per_class + members, return_inverse=True)[1]
-    ranks = (np.bincount(clusters, unseen) / np.bincount(clusters)).argsort().argsort()
-    # Below one, so that a row's own score only decides where the quota cuts the last cluster.
-    return ranks[clusters] + unseen.argsort().argsort() / len(labels)
+        members[labels == label] = KMeans(count, n_init=1, max_iter=50, random_state=seed).fit_predict(points)
+    return np.unique(labels * per_class + members, return_inverse=True)[1]

@@ -69,7 +69,11 @@ def fit(
 
 @torch.no_grad()
 def outputs(
-    network: nn.Module, images: np.ndarray, device: torch.device, precision: torch.dtype = torch.float32, batch_size: int = 250
+    network: nn.Module,
+    images: np.ndarray,
+    device: torch.device,
+    precision: torch.dtype = torch.float32,
+    batch_size: int = 250,
 ) -> np.ndarray:
     network.eval()
     with autocast(device, precision):

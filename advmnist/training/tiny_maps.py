@@ -40,8 +40,9 @@ def is_worth_rewriting(conv: nn.Conv2d, size: Size) -> bool:
     kernel_area = conv.kernel_size[0] * conv.kernel_size[1]
     if conv.padding_mode != "zeros" or isinstance(conv.padding, str) or size[0] * size[1] > kernel_area:
         return False
-    live_per_output = (connecting_taps(conv, size) != UNCONNECTED).sum(-1).float().mean()
-    return bool(0 < live_per_output / kernel_area <= MAX_LIVE_SHARE)
+    live = (connecting_taps(conv, size) != UNCONNECTED).sum(-1)
+    # With one output position the layer is a matrix product already, for which the convolution kernels are slow.
+    return bool(0 < live.float().mean() / kernel_area <= (1 if live.numel() == 1 else MAX_LIVE_SHARE))
 
 
 class LiveTaps(nn.Module):
