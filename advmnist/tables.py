@@ -49,7 +49,7 @@ def read_csv(path: Path, required: Sequence[str]) -> pa.Table:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body),
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**24),
-            pyarrow.csv.ParseOptions(separator, newlines_in_values=True, invalid_row_handler=skip_if_empty),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=skip_if_empty),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     filled = [pc.not_equal(pc.utf8_trim_whitespace(column), "") for column in table.columns]

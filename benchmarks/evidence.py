@@ -44,7 +44,7 @@ def writers(masks: Masks, folder: Path, pool: Examples) -> list[list[str]]:
     lines = [["Split", "Test writers", "Writers who give half of it", "Writer unseen %", "Writer's digit unseen %"]]
     for name, test in masks.items():
         counts = pd.Series(writer[test]).value_counts()
-        unseen = (percent(np.mean(~np.isin(key[test], key[~test])), 1) for key in (writer, hands))
+        unseen = (percent(float(np.mean(~np.isin(key[test], key[~test]))), 1) for key in (writer, hands))
         lines.append([name, str(len(counts)), str((counts.cumsum() < test.sum() / 2).sum() + 1), *unseen])
     return lines
 

@@ -18,7 +18,15 @@ from advmnist.dataset.freeze import freeze
 from advmnist.dataset.manifest import PACKAGED, Folder, SplitInfo, split_hash
 
 # A released split's ids never change.
-RELEASED = {}
+RELEASED = {
+    "standard": "13849e8e65d76c71",
+    "random": "6f13d25494bbe978",
+    "mlp_worst": "14393bee99fdf40e",
+    "ensemble_worst": "38b7aa3927ceb425",
+    "cluster_worst": "6c764528d7e0ab70",
+    "iterative_worst": "83f0e4d5d8cc1707",
+    "influence_worst": "72c99ffad1361c6b",
+}
 
 
 def balanced_ids(pool, seed):
@@ -90,7 +98,11 @@ def test_a_rebuilt_split_loads_no_stale_rows(pool):
 
 def test_a_folder_with_brackets_in_its_path_loads(dataset_copy):
     folder = dataset_copy.rename("data [1]")
-    assert len(advmnist.load_dataset(folder, "random", split="test")) == 10_000
+    loaded, split = advmnist.load_dataset(folder, "random"), advmnist.load("random")
+    assert [loaded[side].with_format("arrow")["id"].to_pylist() for side in loaded] == [
+        split.train.ids.tolist(),
+        split.test.ids.tolist(),
+    ]
 
 
 @pytest.mark.parametrize("file", ["pool.parquet", "mlp_worst-test.parquet", "manifest.json"])

@@ -1,5 +1,6 @@
 """`advmnist`."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ from advmnist.cli import dataset, own, results
 from advmnist.cli.common import new_app, plain_errors
 
 app = new_app(no_args_is_help=True)
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "list": dataset.list_all,
     "show": dataset.show,
     "score": results.score,

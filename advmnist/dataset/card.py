@@ -11,7 +11,7 @@ from advmnist.dataset.manifest import CLASSES, POOL, POOL_SIZE, SIDE, TEST_SIZE,
 from advmnist.files import MARKER
 
 SIZES = {"train": POOL_SIZE - TEST_SIZE, "test": TEST_SIZE}
-FEATURES = [
+FEATURES: list[dict[str, Any]] = [
     {"name": "image", "dtype": "image"},
     {
         "name": "label",

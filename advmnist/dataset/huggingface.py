@@ -1,5 +1,6 @@
 """`datasets.load_dataset`, from any folder and safe to filter."""
 
+import glob
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ def load_dataset(path: str | Path = "advmnist", name: str | None = None, **optio
     Files are checked against the manifest, and `filters=` narrows a side instead of replacing the filter
     that defines it. A path that is not an advmnist dataset folder goes to the stock function as it is.
     """
-    if path != "advmnist" and not (Path(path) / MANIFEST).exists():
+    if path != "advmnist" and not any((Path(path) / file).exists() for file in (MANIFEST, POOL)):
         if name is None and path in Folder().manifest.splits and not Path(path).exists():
             raise AdvmnistError(f'{path} is a split: call load_dataset("advmnist", "{path}").')
         return datasets.load_dataset(str(path), name, **options)
@@ -33,4 +34,6 @@ def load_dataset(path: str | Path = "advmnist", name: str | None = None, **optio
     if filters is not None:
         options["filters"] = pq.filters_to_expression(filters) & pc.field(name)
         options["verification_mode"] = "no_checks"  # the card's sizes are those of the whole sides
-    return datasets.load_dataset(str(folder.path), name, **options)
+    sides = {"train": POOL, "test": test_file(name)}  # escaped, since `datasets` reads a "[" in a path as a pattern
+    files = {side: glob.escape(str(folder.path / file)) for side, file in sides.items()}
+    return datasets.load_dataset(str(folder.path), name, data_files=files, **options)

@@ -65,7 +65,7 @@ def read_predictions(path: Path, split: str, test: Examples, folder: Folder) -> 
 
 def _read_array(path: Path) -> np.ndarray:
     with explained(f"Cannot read {path} as a NumPy array of numbers"):
-        array = np.lib.format.open_memmap(path, "r")  # never unpickles, nor trusts the header's size
+        array: np.ndarray = np.lib.format.open_memmap(path, "r")  # never unpickles, nor trusts the header's size
     if array.dtype.kind not in "biuf":
         raise AdvmnistError(f"{path} holds values of type {array.dtype}, not numbers.")
     array = np.array(array).squeeze()

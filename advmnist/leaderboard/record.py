@@ -59,10 +59,10 @@ class Record(Frozen):
     experiment: Experiment
     split: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
     split_hash: str = Field(pattern=r"^[0-9a-f]{64}$")
-    seed: int | None = Field(None, ge=0)  # None for a scored file
+    seed: int | None = Field(default=None, ge=0)  # None for a scored file
     accuracy: float = Field(ge=0, le=1)
-    train_seconds: float | None = Field(None, ge=0)
-    predict_seconds: float | None = Field(None, ge=0)
+    train_seconds: float | None = Field(default=None, ge=0)
+    predict_seconds: float | None = Field(default=None, ge=0)
     created: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     command: str
     hardware: Hardware | None = None

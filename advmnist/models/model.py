@@ -38,4 +38,4 @@ class Model:
     @property
     def recipe(self) -> Recipe | None:
         """None for an estimator."""
-        return None if self.experiment.recipe is None else Recipe(**self.experiment.recipe)
+        return None if self.experiment.recipe is None else Recipe.model_validate(self.experiment.recipe)

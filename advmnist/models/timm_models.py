@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import psutil
 import timm
@@ -64,7 +65,7 @@ def create(name: str, size: int, pretrained: bool, download: bool = True) -> nn.
         if "img_size" not in str(error):
             raise
         network = stock()
-    config = network.pretrained_cfg
+    config: Any = network.pretrained_cfg
     mean, std = (config["mean"], config["std"]) if pretrained else (MNIST_MEAN, MNIST_STD)
     network.register_forward_pre_hook(Preprocess(size, tuple(mean), tuple(std)))
     return network

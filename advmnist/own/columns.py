@@ -82,7 +82,7 @@ def thumbnails(files: Iterable, count: int) -> np.ndarray:
             opened.draft("RGB", (THUMBNAIL, THUMBNAIL))
             deep = opened.mode in ("I", "I;16", "F")  # which `convert` would clip at 255
             image = Image.fromarray(as_bytes(np.asarray(opened))) if deep else opened
-            images[row] = image.convert("RGB").resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR)
+            images[row] = np.asarray(image.convert("RGB").resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR))
     return images if any(np.ptp(image, axis=-1).any() for image in images) else images[..., 0].copy()
 
 

@@ -1,6 +1,6 @@
 """From arrays, images, sparse matrices and data frames to standardised numbers."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from advmnist.errors import AdvmnistError, explained
 
-Features = np.ndarray | pd.DataFrame | sparse.csr_array
+Features: TypeAlias = np.ndarray | pd.DataFrame | sparse.csr_array
 MOST_CATEGORIES, MOST_WORDS, SPARSE_COMPONENTS = 32, 20_000, 128
 MOST_DEVIATIONS = 3  # so that one outlier, or a pixel that is rarely lit, does not set the geometry
 CELLS_AT_ONCE = 4_000_000

@@ -1,5 +1,6 @@
 """The folder that `advmnist split` writes."""
 
+import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -40,7 +41,7 @@ def write_out(
             source.write(scratch / side, rows)
         np.savez(scratch / INDICES, train=sides["train"], test=sides["test"])
         (scratch / REPORT).write_bytes(report.encode())
-        (scratch / "README.md").write_bytes(_card(source).encode())
+        (scratch / "README.md").write_bytes(_card(source, _files_in(scratch)).encode())
         files = [path.relative_to(scratch).as_posix() for path in _files_in(scratch)]
         content = {"format": 1, MARKER: True, **settings, "files": [*files, SETTINGS]}
         (scratch / SETTINGS).write_bytes(json.dumps(content, indent=2).encode() + b"\n")
@@ -51,11 +52,15 @@ def write_out(
                 shutil.rmtree(out / side)
 
 
-def _card(source: Source) -> str:
-    files = [{"split": side, "path": side + source.ending} for side in ("train", "test")]
-    metadata: dict[str, Any] = {"configs": [{"config_name": "default", "data_files": files, **source.loading}]}
-    if source.features:
-        metadata["dataset_info"] = {"features": source.features}
+def _card(source: Source, files: list[Path]) -> str:
+    # `datasets` keys its cache by the folder's name and this block, not by the files, so a hash keeps it fresh.
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    sides = [{"split": side, "path": side + source.ending} for side in ("train", "test")]
+    config = {"config_name": "default", "description": digest.hexdigest(), "data_files": sides, **source.loading}
+    metadata = {"configs": [config]}
     return (
         f"---\n# {MARKER}\n{yaml.safe_dump(metadata, sort_keys=False)}---\n\n# An adversarial train/test split\n\n"
         f"Load it with `datasets.load_dataset(folder)`. `{INDICES}` has each side's row numbers, counted from 0; "

@@ -29,9 +29,8 @@ TABLES = {".csv", ".tsv", ".parquet", ".arrow", ".jsonl"}
 class Source:
     data: Data
     write: Callable[[Path, np.ndarray], None]  # the rows, to a path such as `out/train`, which it completes
-    ending: str  # that makes "train" a pattern for that side's files
+    ending: str = ".parquet"  # that makes "train" a pattern for that side's files
     loading: dict[str, Any] = field(default_factory=dict)  # what else `load_dataset` must be told
-    features: list[dict[str, str]] | None = None
 
 
 def read_source(location: str, roles: Roles, config: str | None) -> Source:
@@ -72,19 +71,21 @@ def _from_csv(path: Path, roles: Roles) -> Source:
             writer.writerow(table.column_names)
             for batch in table.take(rows).to_batches(10_000):
                 writer.writerows(zip(*(column.to_pylist() for column in batch.columns), strict=True))
+        _write_parquet(typed, side, rows)  # for `load_dataset`, whose CSV reader would take "007" for 7
 
-    # Stated, because `datasets` would guess the types from the first rows, and take "007" for 7.
+    data = interpret(table, roles, path)
     names = [name or f"Unnamed: {at}" for at, name in enumerate(table.column_names)]
-    features = [{"name": name, "dtype": _csv_type(column)} for name, column in zip(names, table.columns, strict=True)]
-    return Source(interpret(table, roles, path), write, ".csv", {"keep_default_na": False, "na_values": [""]}, features)
+    typed = pa.table([_typed(column) for column in table.columns], names)
+    return Source(data, write)
 
 
-def _csv_type(column: pa.ChunkedArray) -> str:
+def _typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Numbers where every value is plainly one, and otherwise the text."""
     whole = r"-?(0|[1-9]\d{0,14})"
-    for kind, pattern in (("int64", whole), ("float64", rf"({whole}(\.\d+)?([eE][-+]?\d+)?)?")):
-        if pc.all(pc.match_substring_regex(column, f"^{pattern}$")).as_py():
-            return kind
-    return "string"
+    for kind, pattern in ((pa.int64(), whole), (pa.float64(), rf"{whole}(\.\d+)?([eE][-+]?\d+)?")):
+        if pc.all(pc.match_substring_regex(column, f"^({pattern})?$")).as_py():
+            return pc.if_else(pc.equal(column, ""), None, column).cast(kind)
+    return column
 
 
 def _from_parquet(path: Path, roles: Roles) -> Source:
@@ -92,7 +93,7 @@ def _from_parquet(path: Path, roles: Roles) -> Source:
         file = pq.ParquetFile(path)
         check_size(file.metadata.num_rows, file.metadata.num_rows * file.metadata.num_columns)
         table = file.read()
-    return Source(interpret(table, roles, path), partial(_write_parquet, table), ".parquet")
+    return Source(interpret(table, roles, path), partial(_write_parquet, table))
 
 
 def _write_parquet(table: pa.Table, side: Path, rows: np.ndarray) -> None:
@@ -121,7 +122,7 @@ def _from_npz(path: Path, roles: Roles) -> Source:
         _write_parquet(table, side, rows)  # for `load_dataset`, which reads no .npz
 
     roles = replace(roles, ignore=[name for name in roles.ignore if name in of_rows or name not in arrays])
-    return Source(interpret(table, roles, path), write, ".parquet")
+    return Source(interpret(table, roles, path), write)
 
 
 def _nested(array: np.ndarray) -> pa.Array:
@@ -166,7 +167,7 @@ def _from_hugging_face(location: str, roles: Roles, config: str | None) -> Sourc
         whole = datasets.concatenate_datasets(list(loaded.values())) if isinstance(loaded, dict) else loaded
         check_size(len(whole), len(whole) * whole.num_columns)
         table = datasets.table.embed_table_storage(whole.with_format("arrow")[:])
-    return Source(interpret(table, roles, location), partial(_write_parquet, table), ".parquet")
+    return Source(interpret(table, roles, location), partial(_write_parquet, table))
 
 
 def _check_bytes(path: Path, size: int, most: int) -> None:

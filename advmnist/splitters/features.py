@@ -26,7 +26,8 @@ def principal_components(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
 def kernel_features(points: np.ndarray, count: int, seed: int, sharpness: float = 0.5) -> np.ndarray:
     """Nyström features, whose products approximate exp(−sharpness × squared distance)."""
     landmarks = _draw(points, count, seed)
-    values, vectors = eigh(_kernel(*[landmarks.astype(np.float64)] * 2, sharpness), driver="evd")
+    precise = landmarks.astype(np.float64)
+    values, vectors = eigh(_kernel(precise, precise, sharpness), driver="evd")
     kept = values > 1e-4
     whitening = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
     features = np.empty((len(points), kept.sum()), np.float32)

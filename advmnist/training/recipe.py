@@ -12,13 +12,13 @@ class Recipe(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    epochs: int = Field(2, ge=1, le=10_000)
-    batch_size: int = Field(128, ge=1, le=60_000)
-    lr: float = Field(0.003, gt=0)
+    epochs: int = Field(default=2, ge=1, le=10_000)
+    batch_size: int = Field(default=128, ge=1, le=60_000)
+    lr: float = Field(default=0.003, gt=0)
     schedule: Literal["constant", "one-cycle"] = "one-cycle"
     betas: tuple[float, float] = (0.9, 0.999)
-    weight_decay: float = Field(0.01, ge=0)
-    label_smoothing: float = Field(0.1, ge=0, lt=1)
+    weight_decay: float = Field(default=0.01, ge=0)
+    label_smoothing: float = Field(default=0.1, ge=0, lt=1)
     augment: bool = False
 
     def changed(self, **changes: Any) -> "Recipe":

@@ -68,7 +68,7 @@ class LiveTaps(nn.Module):
         if images.shape[2:] != self.size:
             raise RuntimeError(f"A convolution prepared for {self.size} maps got {tuple(images.shape)}.")
         batch, positions = len(images), self.size[0] * self.size[1]
-        weight = self.weight
+        weight: Tensor = self.weight
         if torch.is_autocast_enabled(images.device.type):  # before spreading, so that less is copied
             weight = weight.to(torch.get_autocast_dtype(images.device.type))
         if self.has_gaps:
