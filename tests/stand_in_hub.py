@@ -79,7 +79,7 @@ class Handler(BaseHTTPRequestHandler):
                         if entry["path"].startswith(prefix) and "/" not in entry["path"][len(prefix) :]
                     ]
                 )
-            case ["api", "datasets", "REPO", *revision]:
+            case ["api", "datasets", "REPO", *revision] if hub.private is not None:
                 commit = hub.commit_of(revision[1] if revision else "main")
                 files = [
                     {"rfilename": name, "size": len(each), "blobId": blob_id(each)}

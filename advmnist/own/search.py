@@ -1,5 +1,6 @@
 """The methods that build the MNIST splits, set up for any data."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,14 +15,15 @@ from advmnist.own.problem import Problem
 from advmnist.progress import track
 from advmnist.splitters import methods
 from advmnist.splitters.features import kernel_features, principal_components
-from advmnist.splitters.influence import harm_of_holding_out, influence
+from advmnist.splitters.influence import SOFTNESS, harm_of_holding_out, influence
 from advmnist.splitters.neighbours import neighbour_deficits
 from advmnist.splitters.ridge import Ridge
 from advmnist.splitters.scores import Critic, deficits, soft_errors
 
 METHODS = ("influence", "iterative", "cluster", "ensemble", "loss")
 COMPONENTS, MOST_LANDMARKS, MOST_NEIGHBOURS = 128, 1_024, 10_000
-ROUNDS, STEPS_PER_ROUND = 10, 5
+ROUNDS, STEPS_PER_ROUND = 10, 4
+MOST_RESTARTS, RESTARTED_ROWS, TRIAL_STEPS = 10, 150_000, 12
 
 
 @dataclass
@@ -63,11 +65,24 @@ class Search:
         return methods.cluster(select, critic, self.points, min(per_class, 100), 2 * ROUNDS, self.seed)
 
     def influence(self) -> np.ndarray:
-        select, scores = self.problem.select, self.loss()
+        select = self.problem.select
+        trials = (influence(select, {self.ridge: 1}, start, TRIAL_STEPS, weight=0.2) for start in self._starts())
+        scores = max(trials, key=lambda scores: self._surrogate_error(select(scores)))
         for _ in track(range(ROUNDS), ROUNDS, self.title):
             aim = 0 if self.estimator is None else 3 * self.critic(select(scores))
             scores = influence(select, {self.ridge: 1}, scores, STEPS_PER_ROUND, weight=0.15, extra=aim)
         return scores
+
+    def _starts(self) -> Iterator[np.ndarray]:
+        """The search stays near its start, so it tries the hardest rows, and each class's end in some directions."""
+        labels, random = self.problem.labels, np.random.default_rng(self.seed)
+        yield soft_errors(self.ridge(np.zeros(len(labels), bool)), labels, SOFTNESS)
+        for _ in range(min(MOST_RESTARTS, RESTARTED_ROWS // len(labels))):
+            directions = random.normal(size=(len(self.problem.classes), self.points.shape[1]))
+            yield self.problem.select(np.einsum("ij,ij->i", self.points, directions[labels])) / 2
+
+    def _surrogate_error(self, test: np.ndarray) -> float:
+        return soft_errors(self.ridge(test), self.problem.labels, SOFTNESS)[test].mean()
 
     def critic(self, test: np.ndarray) -> np.ndarray:
         """Soft errors, of the user's estimator if there is one."""
@@ -86,12 +101,14 @@ class Search:
     @property
     def penalty(self) -> float:
         """Strong, since a search overfits a weakly regularised surrogate and its split then fools no other model."""
-        return (len(self.problem.labels) / 20_000) ** 0.5
+        return (len(self.problem.labels) / 5_000) ** 0.5
 
     @cached_property
     def ridge(self) -> Ridge:
         landmarks = int(np.clip(len(self.points) // 4, 256, MOST_LANDMARKS))
-        return Ridge(kernel_features(self.points, landmarks, self.seed), self.problem.labels, self.penalty)
+        return Ridge(
+            kernel_features(self.points, landmarks, self.seed, sharpness=0.3), self.problem.labels, self.penalty
+        )
 
     def _estimator_outputs(self, test: np.ndarray) -> np.ndarray:
         X, train = self.problem.features if hasattr(self.X, "tocsr") else self.X, np.flatnonzero(~test)
