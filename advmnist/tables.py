@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -17,8 +16,6 @@ from advmnist.errors import AdvmnistError, explained, some
 
 SEPARATORS = ",;\t|"
 MOST_LINES_ABOVE_HEADER = 50
-MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])
-NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)$"
 
 
 def find_column(columns: Sequence[str], name: str, where: object) -> str:
@@ -69,41 +66,6 @@ def _find_header(lines: list[str], required: Sequence[str], path: Path) -> tuple
             widest = max(widest, named, key=len)
     seen = f" Its first full line has {some(widest, 20)}." if widest else " It is empty."
     raise AdvmnistError(f"{path} has no header with the column{'s' * (len(required) > 1)} {some(required)}.{seen}")
-
-
-def parse_numbers(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
-    """The values as floats, NaN where one is missing or no number; and where the latter is so."""
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("")))
-    if _any_match(text, ","):
-        text = _without_commas(text)
-    is_number = pc.match_substring_regex(text, NUMBER)
-    values = pc.if_else(is_number, text, "nan").cast(pa.float64())
-    return values.to_numpy(), ~(is_number.to_numpy() | pc.is_in(text, MISSING).to_numpy())
-
-
-def _without_commas(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    """1,234 reads two ways, so it stays unread unless the column's other values tell which is meant."""
-    decimal = _any_match(text, r"^[-+]?(\d+,(\d{1,2}|\d{4,})(e.*)?|0,\d+|\d{4,},\d+|\d{1,3}(\.\d{3})+,\d+)$")
-    grouping = _any_match(text, r"^[-+]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})$|^[-+]?\d+\.(\d{1,2}|\d{4,})$")
-    if decimal == grouping:
-        return text
-    return (
-        pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
-        if decimal
-        else pc.replace_substring(text, ",", "")
-    )
-
-
-def _any_match(text: pa.ChunkedArray, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
-
-
-def as_numbers(column: pa.ChunkedArray, where: str) -> np.ndarray:
-    values, unreadable = parse_numbers(column)
-    if unreadable.any():
-        row = int(unreadable.argmax())
-        raise AdvmnistError(f"{where}: {column[row].as_py()!r} in data row {row + 1:,} is not a plain number.")
-    return values
 
 
 def _fold(name: str) -> str:

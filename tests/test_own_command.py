@@ -46,6 +46,10 @@ SAVED = {
     "titled.csv": lambda frame, path: Path(path).write_text(
         f"Study 7\n\n{frame.to_csv(index=False)},,,\n\n", "utf-8-sig"
     ),
+    "typed.csv": lambda frame, path: frame.assign(
+        target=frame.target.mask(frame.index % 7 == 6, frame.target.str.upper().str.normalize("NFD") + "\xa0"),
+        **{"mean area": frame["mean area"].map("{:,}".format)},
+    ).to_csv(path, index=False),
     "table.parquet": lambda frame, path: frame.to_parquet(path),
     "saved": lambda frame, path: datasets.Dataset.from_pandas(frame).save_to_disk(path),
 }

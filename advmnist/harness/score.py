@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 
+from advmnist.cells import as_numbers
 from advmnist.dataset.arrays import Examples, load_test
 from advmnist.dataset.manifest import CLASSES, POOL_SIZE, TEST_SIZE, Folder
 from advmnist.errors import AdvmnistError, explained, some
 from advmnist.harness.versions import versions
 from advmnist.leaderboard.record import Experiment, Record, as_digits, check_name
 from advmnist.leaderboard.store import Store
-from advmnist.tables import as_numbers, find_column, read_csv
+from advmnist.tables import find_column, read_csv
 
 LARGEST_FILE = 100_000_000
 

@@ -11,14 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from PIL import Image
 
+from advmnist.cells import any_match, parse_dates, parse_numbers, tidy
 from advmnist.errors import AdvmnistError, explained, some
 from advmnist.own.problem import check_size
 from advmnist.progress import track
-from advmnist.tables import find_column, parse_numbers
+from advmnist.tables import find_column
 
 THUMBNAIL = 32
 IDENTIFIER = r"|unnamed: \d+|__index_level_\d+__|index|(.*[\s_.-])?(id|uuid|ID)|.*[a-z]I[dD]"
-NUMBER_OR_DATE = r"^[-+(\d\s.,'%$€£)/:tz\x{a0}\x{202f}]*$"
+NEITHER_NUMBER_NOR_DATE = r"[^-+()\d\s.,'%$€£/:]"
 NO_LABEL = ["", "nan", "n/a", "#n/a", "null", "?"]
 
 
@@ -51,9 +52,7 @@ def interpret(table: pa.Table, roles: Roles, where: object) -> Data:
     unused = {label, group, *(find_column(names, name, where) for name in roles.ignore)}
     columns = {name: column for name, column in zip(names, table.columns, strict=True) if name not in unused}
 
-    labels, notes = _keys(table[label], f"{where}, column {label}"), []
-    if (alike := pd.Series(pd.unique(labels), dtype=str).loc[lambda each: each.str.lower().duplicated(False)]).size:
-        notes.append(f"The labels {some(map(repr, alike))} differ only in letter case, and count as different classes.")
+    labels, notes = _one_spelling(_keys(table[label], f"{where}, column {label}"))
     # "P1" and "p1" are one patient: the other reading could leak.
     groups = np.char.lower(_keys(table[group], f"{where}, column {group}").astype(str)) if group else None
 
@@ -109,7 +108,7 @@ def _is_identifier(name: str, column: pa.ChunkedArray) -> bool:
 def _keys(column: pa.ChunkedArray, where: str) -> np.ndarray:
     """Labels or groups: numbers if all are, so that 1 and 1.0 agree, and otherwise text."""
     with explained(f"{where} does not hold one plain value per row"):
-        text = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
+        text = tidy(column)
     missing = pc.or_(pc.is_in(pc.utf8_lower(text), pa.array(NO_LABEL)), pc.equal(text, "NA")).to_numpy()
     if missing.any():
         raise AdvmnistError(
@@ -121,6 +120,21 @@ def _keys(column: pa.ChunkedArray, where: str) -> np.ndarray:
     return numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers
 
 
+def _one_spelling(labels: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """ "Well" and "WELL" are one class. Short labels, such as letters or the genotypes Aa and aa, stay apart."""
+    codes, names = pd.factorize(labels)
+    firsts: dict[object, object] = {}
+    merged = np.array(
+        [
+            firsts.setdefault(name.lower() if len(str(name)) > 2 and isinstance(name, str) else name, name)
+            for name in names
+        ],
+        labels.dtype,
+    )
+    pairs = [f"{name!r} as {first!r}" for name, first in zip(names, merged, strict=True) if name != first]
+    return merged[codes], [f"Labels that differ only in letter case count as one: {some(pairs)}."] * bool(pairs)
+
+
 def _values(column: pa.ChunkedArray, where: str) -> np.ndarray:
     if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
         with explained(f"{where} holds no numbers of one shape per row. Leave it out with --ignore"):
@@ -130,13 +144,13 @@ def _values(column: pa.ChunkedArray, where: str) -> np.ndarray:
     numbers, unreadable = parse_numbers(column)
     if not unreadable.any():
         return numbers
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(column.fill_null("")))
-    numeric = unreadable.mean() < 0.1 or pc.all(pc.match_substring_regex(text, NUMBER_OR_DATE)).as_py()
-    if not numeric or len(text.unique()) <= 20:  # so few may be categories, such as 1, 2 and 3+
+    text = pc.utf8_lower(tidy(column))
+    if len(text.unique()) <= 20:  # so few may be categories, such as 1, 2 and 3+
         return text.to_numpy()
-    dates = pd.to_datetime(column.to_pandas(), format="ISO8601", errors="coerce", utc=True)
-    if dates.notna().to_numpy()[unreadable].all():
-        return dates.dt.tz_localize(None).to_numpy()
+    if (dates := parse_dates(column)) is not None:
+        return dates
+    if unreadable.mean() > 0.1 and any_match(text, NEITHER_NUMBER_NOR_DATE):
+        return text.to_numpy()
     row = int(unreadable.argmax())
     raise AdvmnistError(
         f"{where}: {column[row].as_py()!r} in data row {row + 1:,} is neither a plain number like 1234.5 "

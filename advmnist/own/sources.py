@@ -83,7 +83,7 @@ def _typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Numbers where every value is plainly one, and otherwise the text."""
     whole = r"-?(0|[1-9]\d{0,14})"
     for kind, pattern in ((pa.int64(), whole), (pa.float64(), rf"{whole}(\.\d+)?([eE][-+]?\d+)?")):
-        if pc.all(pc.match_substring_regex(column, f"^({pattern})?$")).as_py():
+        if pc.all(pc.match_substring_regex(column.unique(), f"^({pattern})?$")).as_py():
             return pc.if_else(pc.equal(column, ""), None, column).cast(kind)
     return column
 
