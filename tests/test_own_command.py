@@ -109,6 +109,12 @@ def test_an_image_folder_and_then_its_hugging_face_dataset(pool):
     assert len(again) == 50 and again.features == loaded["test"].features and again[0]["image"].width in (28, 29)
 
 
+def test_an_unlabelled_hugging_face_row_is_no_class():
+    rows = datasets.Dataset.from_dict({"x": range(30), "label": [0, 1, -1] * 10})
+    rows.cast_column("label", datasets.ClassLabel(names=["no", "yes"])).save_to_disk("saved")
+    split("saved", "--label", "label", fails_with="missing in 10 data rows")
+
+
 def test_nothing_is_overwritten_unasked(frame):
     frame.to_csv("data.csv", index=False)
     frame.to_parquet("data.parquet")

@@ -51,7 +51,7 @@ def numbers_and_others(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]
     for position, kind in enumerate(frame.dtypes):
         if kind.kind in "mM":
             times = frame.iloc[:, position]
-            frame.isetitem(position, (times - times.min()).dt.total_seconds())
+            frame.isetitem(position, (times - times.min()) / pd.Timedelta(days=1))
     is_number = np.array([kind.kind in "biuf" for kind in frame.dtypes], bool)
     return frame.loc[:, is_number], frame.loc[:, ~is_number]
 

@@ -167,7 +167,12 @@ def _from_hugging_face(location: str, roles: Roles, config: str | None) -> Sourc
         whole = datasets.concatenate_datasets(list(loaded.values())) if isinstance(loaded, dict) else loaded
         check_size(len(whole), len(whole) * whole.num_columns)
         table = datasets.table.embed_table_storage(whole.with_format("arrow")[:])
-    return Source(interpret(table, roles, location), partial(_write_parquet, table))
+    named = table
+    for name, kind in whole.features.items():
+        if isinstance(kind, datasets.ClassLabel):  # by name, and with −1 as what it means: no label
+            codes = pc.if_else(pc.less(table[name], 0), None, table[name])
+            named = named.set_column(table.column_names.index(name), name, pc.take(pa.array(kind.names), codes))
+    return Source(interpret(named, roles, location), partial(_write_parquet, table))
 
 
 def _check_bytes(path: Path, size: int, most: int) -> None:

@@ -147,7 +147,9 @@ for (const id of ["run-model", "run-split", "run-seed"]) $(id).onchange = () => 
 $("plot-split").onchange = window.onresize = plot;
 $("copy").onclick = () => navigator.clipboard.writeText($("command").textContent).then(() => ($("copy").textContent = "Copied"));
 
-headings.find((heading) => heading.dataset.by === rankedBy)?.setAttribute("aria-sort", "descending");
+const ranked = headings.find((heading) => heading.dataset.by === rankedBy), frame = $("board").parentElement;
+ranked?.setAttribute("aria-sort", "descending");
+if (ranked) frame.scrollLeft = ranked.offsetLeft + ranked.offsetWidth - frame.clientWidth; // on a phone, show it first
 offer($("plot-split"), splits.filter((name) => name !== "standard"), undefined, rankedBy);
 offer($("run-model"), [...rows.keys()], (index) => [rows[index].label, rows[index].recipe].filter(Boolean).join(" · "), "0");
 filter();
