@@ -11,7 +11,7 @@ from advmnist.models.resolve import resolve
 
 def main(images: int = 60_000, repeats: int = 1) -> None:
     train = advmnist.load("standard").train.take(np.arange(images))
-    seconds = epoch_seconds(resolve("resnet18", Options({"epochs": 1})), train, repeats, float32=True)
+    seconds = epoch_seconds(resolve("resnet18", Options({"epochs": 1})), train, repeats)
     print(f"{images:,} images; {hardware()}")
     for name, each in seconds.items():
         print(f"| {name} | {each:.1f} s | {seconds['usual'] / each:.1f}× |")

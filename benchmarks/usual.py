@@ -26,16 +26,15 @@ def usual_epoch(network: nn.Module, train: Examples, batch_size: int) -> None:
         optimizer.step()
 
 
-def epoch_seconds(model: Model, train: Examples, repeats: int, float32: bool = False) -> dict[str, float]:
+def epoch_seconds(model: Model, train: Examples, repeats: int) -> dict[str, float]:
     """Median seconds for building the model and one pass over `train`, taking turns."""
     assert model.recipe is not None and model.recipe.epochs == 1
     batch_size = model.recipe.batch_size
     loops: dict[str, Callable[[Examples], None]] = {
         "usual": lambda rows: usual_epoch(model.build(), rows, batch_size),
         "advmnist": lambda rows: learner_for(model, 0, CPU, True).fit(rows.images, rows.labels, None),
+        "advmnist, float32": lambda rows: learner_for(model, 0, CPU, False).fit(rows.images, rows.labels, None),
     }
-    if float32:
-        loops["advmnist, float32"] = lambda rows: learner_for(model, 0, CPU, False).fit(rows.images, rows.labels, None)
     for loop in loops.values():  # the first call of a kernel compiles it
         loop(train.take(torch.arange(batch_size).numpy()))
     turns = [{name: timed(loop, train) for name, loop in loops.items()} for _ in range(repeats)]

@@ -58,8 +58,10 @@ def split(
         **{"equal_counts": equal_counts, "join_duplicates": join_duplicates},
         **{"train_rows": int((~test).sum()), "test_rows": int(test.sum()), "notes": notes},
     }
-    verdicts = judge(search, test)
-    write_out(out, source, test, settings, to_html(source.data, search, test, verdicts, settings), earlier)
+    with search.threads():
+        verdicts = judge(search, test)
+        report = to_html(source.data, search, test, verdicts, settings)
+    write_out(out, source, test, settings, report, earlier)
     lines = [
         [model, *(f"{100 * each:.1f}" for each in line)] for model, line in accuracies(verdicts, "model").iterrows()
     ]

@@ -27,7 +27,7 @@ class Suspect:
 
 
 def judges(seed: int, rows: int) -> dict[str, BaseEstimator]:
-    epochs = int(np.clip(60_000 // rows, 10, 200))
+    epochs = int(np.clip(40_000 // rows, 10, 200))
     return {
         "Logistic regression": LogisticRegression(max_iter=100),
         "Random forest": RandomForestClassifier(40, n_jobs=-1, random_state=seed),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
+from threadpoolctl import threadpool_limits
 
 from advmnist.errors import explained
 from advmnist.own.encode import encode
@@ -22,6 +23,7 @@ from advmnist.splitters.scores import Critic, deficits, soft_errors
 
 METHODS = ("influence", "iterative", "cluster", "ensemble", "loss")
 COMPONENTS, MOST_LANDMARKS, MOST_NEIGHBOURS = 128, 1_024, 10_000
+FEW_ROWS = 20_000
 ROUNDS, STEPS_PER_ROUND = 10, 4
 MOST_RESTARTS, RESTARTED_ROWS, TRIAL_STEPS = 10, 150_000, 12
 
@@ -36,7 +38,12 @@ class Search:
 
     def run(self, method: str) -> np.ndarray:
         """The test mask."""
-        return self.problem.select(getattr(self, method)())
+        with self.threads():
+            return self.problem.select(getattr(self, method)())
+
+    def threads(self) -> threadpool_limits:
+        """NumPy and SciPy each keep spinning threads, which on small matrices only get in each other's way."""
+        return threadpool_limits(1 if len(self.problem.labels) <= FEW_ROWS else None, "blas")
 
     def loss(self) -> np.ndarray:
         return methods.loss(self.problem.select, self.critic)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from advmnist.splitters.scores import Critic
 from advmnist.splitters.select import Selector
@@ -49,6 +48,8 @@ def cluster(
 
 
 def _clusters(embedding: np.ndarray, labels: np.ndarray, per_class: int, seed: int) -> np.ndarray:
+    from sklearn.cluster import KMeans  # slow to import, and only this method needs it
+
     members = np.zeros(len(labels), int)
     for label in np.unique(labels):
         points = embedding[labels == label]
