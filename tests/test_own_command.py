@@ -147,6 +147,13 @@ def test_bad_data_is_refused_and_nothing_is_written(frame, spoil, label, message
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize("cells", [[b"\xc8"] * 300, [[1], [1, 2]] * 150, [{"a": 1}] * 300])
+def test_a_column_that_is_no_feature_is_named(frame, cells):
+    frame.assign(odd=cells).to_parquet("data.parquet")
+    split("data.parquet", "--label", "target", fails_with="column odd")
+    assert len(split("data.parquet", "--label", "target", "--ignore", "odd")) == 60
+
+
 def test_a_pickle_inside_an_npz_file_is_never_loaded():
     np.savez("bad.npz", x=np.array([print, print]), y=[0, 1])
     split("bad.npz", "--label", "y", fails_with="plain arrays")

@@ -139,6 +139,8 @@ def _values(column: pa.ChunkedArray, where: str) -> np.ndarray:
     if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
         with explained(f"{where} holds no numbers of one shape per row. Leave it out with --ignore"):
             return _tensor(column.combine_chunks())
+    if "binary" in str(column.type):
+        raise AdvmnistError(f"{where} holds raw bytes. Leave it out with --ignore.")
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         return column.to_pandas().to_numpy(float if pa.types.is_decimal(column.type) else None)
     numbers, unreadable = parse_numbers(column)

@@ -14,6 +14,7 @@ from advmnist.errors import AdvmnistError, explained
 Features: TypeAlias = np.ndarray | pd.DataFrame | sparse.csr_array
 MOST_CATEGORIES, MOST_WORDS, SPARSE_COMPONENTS = 32, 20_000, 128
 MOST_DEVIATIONS = 3  # so that one outlier, or a pixel that is rarely lit, does not set the geometry
+COLUMNS_PER_TEXT = 4  # the weight of running text, so that a column of names does not drown a table's numbers
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -80,7 +81,8 @@ def _encoded_text(column: pd.Series) -> np.ndarray:
     text = column.astype("string").fillna("")
     codes, values = pd.factorize(text)
     if len(values) > MOST_CATEGORIES and values.str.contains(r"\w\w\s+\w\w").mean() > 0.5:
-        return _reduced(TfidfVectorizer(max_features=MOST_WORDS, sublinear_tf=True).fit_transform(text))
+        words = _reduced(TfidfVectorizer(max_features=MOST_WORDS, sublinear_tf=True).fit_transform(text))
+        return words * np.float32(COLUMNS_PER_TEXT / words.shape[1]) ** 0.5
     encoder = OneHotEncoder(max_categories=MOST_CATEGORIES, sparse_output=False, dtype=np.float32)
     return encoder.fit_transform(codes[:, None]) * np.float32(2**0.5)
 
