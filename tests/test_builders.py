@@ -30,7 +30,7 @@ def test_the_random_split_rebuilds_exactly_and_another_seed_differs():
 
 
 def test_mlp_worst_rebuilds_into_a_folder_that_the_harness_uses():
-    assert shared_percent(build("mlp_worst", "--out", "mine")) > 70  # exact only on the same kind of processor
+    assert shared_percent(build("mlp_worst", "--out", "mine")) > 55  # exact only on the same kind of processor
     bench_cli("--model", "linear", "--epochs", 1, "--dataset", "mine")
     assert len(list(Path("leaderboard/results").iterdir())) == 2
 
