@@ -93,6 +93,7 @@ def test_a_rebuilt_split_loads_no_stale_rows(pool):
         ids = balanced_ids(pool, seed)
         freeze(Path("built"), pool, "mine", ids, SplitInfo(description="Mine.", hash=split_hash(ids)))
         assert list(datasets.load_dataset("built", "mine", split="test")["id"]) == ids.tolist()
+        assert list(advmnist.load_dataset("built", "mine", split="test")["id"]) == ids.tolist()
         assert np.array_equal(advmnist.load("mine", "built").test.ids, ids)
 
 
