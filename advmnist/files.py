@@ -64,6 +64,11 @@ def check_empty(folder: Path) -> None:
         raise AdvmnistError(f"{folder} already exists and is not an empty folder. Choose another place.")
 
 
+def files_in(folder: Path) -> dict[str, Path]:
+    """Every file below the folder, in order, by its relative name."""
+    return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` only once all of them are written."""
@@ -71,7 +76,7 @@ def staged(folder: Path) -> Iterator[Path]:
     scratch.mkdir()
     try:
         yield scratch
-        for file in sorted(path for path in scratch.rglob("*") if path.is_file()):
+        for file in files_in(scratch).values():
             target = folder / file.relative_to(scratch)
             target.parent.mkdir(parents=True, exist_ok=True)
             file.replace(target)

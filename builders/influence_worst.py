@@ -46,8 +46,9 @@ def stage(build: Build, scores: np.ndarray, number: int) -> np.ndarray:
     surrogates, errors = {}, {}
     for step in range(number * ROUNDS, (number + 1) * ROUNDS):
         test = build.select(scores)
-        for network in SAY.keys() - ({AUGMENTED} if step % ROUNDS else set()):  # the slow one, once in a stage
-            surrogates[network], errors[network] = study(build, network, test, build.seed_for(step))
+        for network in SAY:
+            if network is not AUGMENTED or step % ROUNDS == 0:  # the slow one, once in a stage
+                surrogates[network], errors[network] = study(build, network, test, build.seed_for(step))
         report_round(step, ROUNDS * len(WEIGHTS), errors[SMALL][test] > 0.5)
         extra = sum(say * errors[network] for network, say in SAY.items())
         says = {surrogates[network]: say for network, say in SAY.items()}

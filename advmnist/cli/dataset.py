@@ -58,12 +58,13 @@ def publish(
 ) -> None:
     """Upload the export to the Hugging Face Hub in one commit, and tag it."""
     from advmnist.dataset import publish as hub
+    from advmnist.files import files_in
 
     hub.check_names(repository, tag)
     api = None if dry_run else hub.log_in()
     with tempfile.TemporaryDirectory() as scratch:
         _export(Path(scratch), dataset, repository)
-        files = hub.files_in(Path(scratch))
+        files = files_in(Path(scratch))
         if api:
             typer.echo(hub.publish(api, files, repository, tag, private))
         else:

@@ -53,10 +53,18 @@ def split(
     settings = {
         "advmnist": __version__,
         "data": Path(data).resolve().name,
-        **{"config": config, "label": label, "group": group, "ignore": ignore or []},
-        **{"method": splitter.method, "test_size": size, "seed": seed},
-        **{"equal_counts": equal_counts, "join_duplicates": join_duplicates},
-        **{"train_rows": int((~test).sum()), "test_rows": int(test.sum()), "notes": notes},
+        "config": config,
+        "label": label,
+        "group": group,
+        "ignore": ignore or [],
+        "method": splitter.method,
+        "test_size": size,
+        "seed": seed,
+        "equal_counts": equal_counts,
+        "join_duplicates": join_duplicates,
+        "train_rows": int((~test).sum()),
+        "test_rows": int(test.sum()),
+        "notes": notes,
     }
     with search.threads():
         verdicts = judge(search, test)

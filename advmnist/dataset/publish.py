@@ -29,10 +29,6 @@ def log_in() -> HfApi:
     return HfApi()
 
 
-def files_in(folder: Path) -> dict[str, Path]:
-    return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
-
-
 def publish(api: HfApi, files: dict[str, Path], repository: str, tag: str, private: bool) -> str:
     """Every step may be repeated, so running it again completes a broken upload."""
     try:

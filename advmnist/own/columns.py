@@ -121,16 +121,11 @@ def _keys(column: pa.ChunkedArray, where: str) -> np.ndarray:
 
 
 def _one_spelling(labels: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """ "Well" and "WELL" are one class. Short labels, such as letters or the genotypes Aa and aa, stay apart."""
+    """One class for "Well" and "WELL". Short labels, such as letters or the genotypes Aa and aa, stay apart."""
     codes, names = pd.factorize(labels)
     firsts: dict[object, object] = {}
-    merged = np.array(
-        [
-            firsts.setdefault(name.lower() if len(str(name)) > 2 and isinstance(name, str) else name, name)
-            for name in names
-        ],
-        labels.dtype,
-    )
+    keys = (name.lower() if isinstance(name, str) and len(name) > 2 else name for name in names)
+    merged = np.array([firsts.setdefault(key, name) for key, name in zip(keys, names, strict=True)], labels.dtype)
     pairs = [f"{name!r} as {first!r}" for name, first in zip(names, merged, strict=True) if name != first]
     return merged[codes], [f"Labels that differ only in letter case count as one: {some(pairs)}."] * bool(pairs)
 

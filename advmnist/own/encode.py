@@ -75,8 +75,8 @@ def _standardised(rows: np.ndarray) -> np.ndarray:
 
 def _encoded_text(column: pd.Series) -> np.ndarray:
     """Categories as one-hot columns, and running text by its words."""
-    if (nested := column.dropna().head(1).map(pd.api.types.is_list_like)).any():
-        kind = type(column.dropna().iloc[nested.argmax()]).__name__
+    if pd.api.types.is_list_like(first := next(iter(column.dropna()), None)):
+        kind = type(first).__name__
         raise AdvmnistError(f"Column {column.name!r} holds a {kind} in each row. Spread it over columns, or drop it.")
     text = column.astype("string").fillna("")
     codes, values = pd.factorize(text)

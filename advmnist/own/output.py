@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 
 from advmnist.errors import AdvmnistError
-from advmnist.files import MARKER, check_empty, check_writable, staged
+from advmnist.files import MARKER, check_empty, check_writable, files_in, staged
 from advmnist.own.sources import Source
 
 SETTINGS, INDICES, REPORT = "settings.json", "indices.npz", "report.html"
@@ -26,36 +26,35 @@ def check_out(out: Path, data: str, overwrite: bool) -> list[Path]:
         check_empty(out)
     elif not overwrite:
         raise AdvmnistError(f"{out} already holds a split. Pass --overwrite to replace it.")
-    elif added := [path for path in _files_in(out) if path not in earlier and not path.name.startswith(".")]:
+    elif added := [path for path in files_in(out).values() if path not in earlier and not path.name.startswith(".")]:
         raise AdvmnistError(f"{added[0]} is no part of the earlier split, and is kept. Choose another place.")
     check_writable(next(folder for folder in (out, *out.resolve().parents) if folder.exists()))
-    return [path for path in _files_in(out) if path in (earlier or ())]
+    return [path for path in files_in(out).values() if path in (earlier or ())]
 
 
 def write_out(
     out: Path, source: Source, test: np.ndarray, settings: dict[str, Any], report: str, earlier: list[Path]
 ) -> None:
-    sides = {"train": np.flatnonzero(~test), "test": np.flatnonzero(test)}
+    sides = {"train": ~test, "test": test}
     with staged(out) as scratch:
         for side, rows in sides.items():
             source.write(scratch / side, rows)
-        np.savez(scratch / INDICES, train=sides["train"], test=sides["test"])
+        np.savez(scratch / INDICES, train=np.flatnonzero(~test), test=np.flatnonzero(test))
         (scratch / REPORT).write_bytes(report.encode())
-        (scratch / "README.md").write_bytes(_card(source, _files_in(scratch)).encode())
-        files = [path.relative_to(scratch).as_posix() for path in _files_in(scratch)]
-        content = {"format": 1, MARKER: True, **settings, "files": [*files, SETTINGS]}
+        (scratch / "README.md").write_bytes(_card(source, scratch).encode())
+        content = {"format": 1, MARKER: True, **settings, "files": [*files_in(scratch), SETTINGS]}
         (scratch / SETTINGS).write_bytes(json.dumps(content, indent=2).encode() + b"\n")
         for path in earlier:  # only now that all of the new split is on the disk
             path.unlink()
         for side in sides:
-            if (out / side).is_dir() and not _files_in(out / side):
+            if (out / side).is_dir() and not files_in(out / side):
                 shutil.rmtree(out / side)
 
 
-def _card(source: Source, files: list[Path]) -> str:
+def _card(source: Source, folder: Path) -> str:
     # `datasets` keys its cache by the folder's name and this block, not by the files, so a hash keeps it fresh.
     digest = hashlib.sha256()
-    for path in files:
+    for path in files_in(folder).values():
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     sides = [{"split": side, "path": side + source.ending} for side in ("train", "test")]
@@ -74,7 +73,3 @@ def _earlier_files(out: Path) -> set[Path] | None:
         return {out / name for name in settings["files"]} if settings[MARKER] else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
-
-
-def _files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 from threadpoolctl import threadpool_limits
@@ -94,8 +95,8 @@ class Search:
     def critic(self, test: np.ndarray) -> np.ndarray:
         """Soft errors, of the user's estimator if there is one."""
         outputs = self.ridge(test) if self.estimator is None else self._estimator_outputs(test)
-        usual_margin = np.abs(deficits(outputs, self.problem.labels)).mean()
-        return soft_errors(outputs, self.problem.labels, softness=usual_margin / 2 or 1)
+        leads = deficits(outputs, self.problem.labels)
+        return expit(leads / (np.abs(leads).mean() / 2 or 1))
 
     @cached_property
     def encoded(self) -> np.ndarray:

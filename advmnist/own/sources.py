@@ -28,7 +28,7 @@ TABLES = {".csv", ".tsv", ".parquet", ".arrow", ".jsonl"}
 @dataclass(frozen=True)
 class Source:
     data: Data
-    write: Callable[[Path, np.ndarray], None]  # the rows, to a path such as `out/train`, which it completes
+    write: Callable[[Path, np.ndarray], None]  # a mask's rows, to a path such as `out/train`, which it completes
     ending: str = ".parquet"  # that makes "train" a pattern for that side's files
     loading: dict[str, Any] = field(default_factory=dict)  # what else `load_dataset` must be told
 
@@ -69,7 +69,7 @@ def _from_csv(path: Path, roles: Roles) -> Source:
         with side.with_suffix(".csv").open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(table.column_names)
-            for batch in table.take(rows).to_batches(10_000):
+            for batch in table.filter(rows).to_batches(10_000):
                 writer.writerows(zip(*(column.to_pylist() for column in batch.columns), strict=True))
         _write_parquet(typed, side, rows)  # for `load_dataset`, whose CSV reader would take "007" for 7
 
@@ -97,8 +97,7 @@ def _from_parquet(path: Path, roles: Roles) -> Source:
 
 
 def _write_parquet(table: pa.Table, side: Path, rows: np.ndarray) -> None:
-    # A filter, since `take` joins the chunks and overflows past 2 GB of images.
-    pq.write_table(table.filter(pa.array(np.isin(np.arange(len(table)), rows))), side.with_suffix(".parquet"))
+    pq.write_table(table.filter(rows), side.with_suffix(".parquet"))
 
 
 def _from_npz(path: Path, roles: Roles) -> Source:
@@ -107,13 +106,12 @@ def _from_npz(path: Path, roles: Roles) -> Source:
         arrays = dict(np.load(path, allow_pickle=False))
     lengths = {name: len(array) if array.ndim else 0 for name, array in arrays.items()}
     label = next((name for name in arrays if name.lower() == (roles.label or "").lower()), None)
-    rows = lengths[label] if label else max(lengths.values(), default=0)
-    of_rows = {name: array for name, array in arrays.items() if lengths[name] == rows or not label}
-    # Such as the classes' names. A longer array is more likely features of the wrong length.
-    if odd := [name for name in arrays.keys() - of_rows.keys() if arrays[name].ndim > 1 and name not in roles.ignore]:
-        raise AdvmnistError(f"In {path}, {label} has {rows:,} rows but {odd[0]} has {lengths[odd[0]]:,}.")
     if not label:
         raise AdvmnistError(f"Name the array of labels with --label. {path} has {some(arrays, 20)}.")
+    of_rows = {name: array for name, array in arrays.items() if lengths[name] == lengths[label]}
+    # Such as the classes' names. A longer array is more likely features of the wrong length.
+    if odd := [name for name in arrays.keys() - of_rows.keys() if arrays[name].ndim > 1 and name not in roles.ignore]:
+        raise AdvmnistError(f"In {path}, {label} has {lengths[label]:,} rows but {odd[0]} has {lengths[odd[0]]:,}.")
     with explained(f"Cannot read the arrays in {path}"):
         table = pa.table({name: _nested(array) for name, array in of_rows.items()})
 
@@ -142,7 +140,7 @@ def _from_images(folder: Path, files: list[Path], roles: Roles) -> Source:
         names = [Path(name.parent, f"{row}-{name.name}") for row, name in enumerate(names)]
 
     def write(side: Path, rows: np.ndarray) -> None:
-        for row in rows:
+        for row in np.flatnonzero(rows):
             (side / names[row]).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(files[row], side / names[row])
 
